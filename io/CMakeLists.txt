@@ -1,0 +1,19 @@
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "Keel::io needs a parallel HDF5. Point HDF5_ROOT to one, or set KEEL_ENABLE_HDF5=OFF.")
+endif()
+find_package(PNG REQUIRED)
+find_package(pugixml REQUIRED)
+
+keel_add_library(io
+  SOURCES
+    hdf5.cpp
+    image.cpp
+    output_path.cpp
+    text_file.cpp
+  PUBLIC Keel::parallel HDF5::HDF5
+  PRIVATE PNG::PNG pugixml::pugixml)
+
+# Each part's files have a target of their own, so that Keel::io links no physics.
+keel_add_subdirectories(. statistics ${KEEL_PHYSICS})

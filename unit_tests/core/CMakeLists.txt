@@ -1,0 +1,4 @@
+keel_add_test(core
+  SOURCES
+    pack_test.cpp
+  LIBRARIES Keel::core)
