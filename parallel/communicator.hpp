@@ -55,16 +55,16 @@ class Communicator {
   template <class Work>
   auto collectively(Work&& work) const {
     if constexpr (std::is_void_v<decltype(work())>) {
+      share_failure(failure_of(work));
+    } else {
+      std::optional<decltype(work())> result;
       std::exception_ptr failure;
       try {
-        work();
+        result.emplace(work());
       } catch (...) {
         failure = std::current_exception();
       }
       share_failure(failure);
-    } else {
-      std::optional<decltype(work())> result;
-      collectively([&] { result.emplace(work()); });
       return std::move(*result);
     }
   }
@@ -72,9 +72,7 @@ class Communicator {
   /// Runs `work` on the root alone; an exception there is thrown on every rank.
   template <class Work>
   void on_root(Work&& work) const {
-    collectively([&] {
-      if (is_root()) work();
-    });
+    share_failure(is_root() ? failure_of(work) : nullptr);
   }
 
   /// Gives every rank the root's value: plain data, or a std::vector or std::string of it.
@@ -101,6 +99,16 @@ class Communicator {
   }
 
  private:
+  template <class Work>
+  static std::exception_ptr failure_of(Work& work) {
+    try {
+      work();
+      return nullptr;
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
   void broadcast_bytes(std::span<std::byte> bytes, int root) const;
   void share_failure(const std::exception_ptr& failure) const;
 
