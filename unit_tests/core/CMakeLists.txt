@@ -1,4 +1,5 @@
 keel_add_test(core
   SOURCES
+    device_test.cpp
     pack_test.cpp
   LIBRARIES Keel::core)
