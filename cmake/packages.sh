@@ -7,7 +7,7 @@ build_packages=(
   libopenmpi-dev openmpi-bin libhdf5-openmpi-dev zlib1g-dev
   libp4est-dev
   libcli11-dev libfmt-dev libmuparser-dev nlohmann-json3-dev libtomlplusplus-dev
-  libpng-dev libpugixml-dev
+  libpng-dev libpugixml-dev libstb-dev
 )
 test_packages=(libgtest-dev libbenchmark-dev git python3-pytest python3-numpy python3-h5py python3-netcdf4 python3-pil)
 
