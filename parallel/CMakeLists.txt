@@ -3,6 +3,7 @@ if(KEEL_ENABLE_MPI)
     SOURCES
       communicator.cpp
       decomposition.cpp
+      global_merge.cpp
       staging.cpp
     PUBLIC Keel::core MPI::MPI_CXX)
 endif()

@@ -1,0 +1,221 @@
+/// One kernel that reduces to any number of mergeable values, and leaves them wherever the caller wants them.
+///
+/// Unlike Kokkos::parallel_reduce, it lets a thread keep its running state in registers in a cheaper form than the
+/// value that is merged, gives many results from one launch, and never waits.
+#pragma once
+
+#include <keel/core/backend.hpp>
+#include <keel/core/error.hpp>
+#include <keel/core/math.hpp>
+
+namespace keel {
+
+/// Plain data whose default is the empty result, and whose `merge` is associative and commutative.
+template <class Value>
+concept Mergeable = std::is_trivially_copyable_v<Value> && requires(Value value) { value.merge(Value{}); };
+
+template <Mergeable Value, int N>
+struct MergeableArray {
+  Value values[N];
+
+  KOKKOS_FORCEINLINE_FUNCTION Value& operator[](int k) { return values[k]; }
+  KOKKOS_FORCEINLINE_FUNCTION const Value& operator[](int k) const { return values[k]; }
+  KOKKOS_FORCEINLINE_FUNCTION void merge(const MergeableArray& other) {
+    KEEL_UNROLL
+    for (int k = 0; k < N; ++k) values[k].merge(other.values[k]);
+  }
+};
+
+/// The items begin, begin + step, ... below `end`; possibly none. On the host the step is 1.
+struct ItemRange {
+  std::int64_t begin, end, step;
+};
+
+struct ReductionWork {
+  /// For each result.
+  std::int64_t items = 0;
+  /// The most items in one `ItemRange`.
+  int items_per_call = 1 << 15;
+  /// A thread with fewer items than this is not worth starting.
+  int items_per_thread = 1;
+  std::int64_t results = 1;
+  /// This many consecutive results lie side by side in memory, and are best read together.
+  std::int64_t interleaved = 1;
+};
+
+namespace detail {
+
+inline constexpr int gpu_merge_teams_per_multiprocessor = 2;
+
+/// As many as leave half of them room for a Value in a team's scratch memory.
+template <class Value>
+inline constexpr int gpu_merge_team_size = sizeof(Value) <= 360    ? 256
+                                           : sizeof(Value) <= 720  ? 128
+                                           : sizeof(Value) <= 1440 ? 64
+                                           : sizeof(Value) <= 2880 ? 32
+                                                                   : 2;
+
+/// A team is a table of threads: a column for each of its results, and rows that share the items. The teams that
+/// have the same results are a group. Each leaves its values in its slot, and the last to do so merges the slots.
+struct MergeLayout {
+  int team_size, columns, rows, slots;
+  std::int64_t groups;
+};
+
+template <class Value, class Exec, class Body, class Finish>
+struct MergingKernel {
+  using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
+
+  Body body;
+  Finish finish;
+  ReductionWork work;
+  MergeLayout layout;
+  Value* partials;
+  int* arrivals;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
+    const int group = team.league_rank() % int(layout.groups), slot = team.league_rank() / int(layout.groups);
+    const int row = is_gpu<Exec> ? team.team_rank() / layout.columns : 0;
+    // A GPU thread has one column, and a host thread all of them.
+    const std::int64_t first = std::int64_t(group) * layout.columns + team.team_rank() - row * layout.columns;
+    const int turns = is_gpu<Exec> ? 1 : layout.columns;
+    Value* scratch = nullptr;
+    if constexpr (is_gpu<Exec>) {
+      scratch = static_cast<Value*>(team.team_shmem().get_shmem(layout.team_size / 2 * sizeof(Value)));
+    }
+
+    const ItemRange share = share_of(slot);
+    const std::int64_t span = share.step * work.items_per_call;
+    std::int64_t begin = share.begin;
+    do {
+      for (std::int64_t result = first; result < first + turns; ++result) {
+        Value value;
+        if (row < layout.rows && result < work.results) {
+          value = body(result, ItemRange{begin + row, min(begin + span, share.end), share.step});
+        }
+        merge_rows(team, row, value, scratch);
+        if (row != 0 || result >= work.results) continue;
+        Value& partial = partials[result * layout.slots + slot];
+        if (begin != share.begin) value.merge(partial);
+        partial = value;
+      }
+      begin += span;
+    } while (begin < share.end);
+
+    if (layout.slots > 1 && !is_last_to_arrive(team, group)) return;
+    for (std::int64_t result = first; result < first + turns; ++result) {
+      Value total;
+      if (row < layout.rows && result < work.results) {
+        for (int other = row; other < layout.slots; other += layout.rows) {
+          total.merge(partials[result * layout.slots + other]);
+        }
+      }
+      merge_rows(team, row, total, scratch, layout.slots);
+      if (row == 0 && result < work.results) finish(result, total);
+    }
+  }
+
+  /// The items of a team's first row. GPU threads take turns; a host thread takes one stretch.
+  KOKKOS_FORCEINLINE_FUNCTION ItemRange share_of(int slot) const {
+    if constexpr (is_gpu<Exec>) {
+      return {std::int64_t(slot) * layout.rows, work.items, std::int64_t(layout.slots) * layout.rows};
+    } else {
+      const std::int64_t length = ceil_div(work.items, layout.slots);
+      return {slot * length, min((slot + 1) * length, work.items), 1};
+    }
+  }
+
+  /// Merges the first `filled` rows of each column into row 0.
+  KOKKOS_FORCEINLINE_FUNCTION void merge_rows(const Team& team, int row, Value& value, Value* scratch,
+                                              int filled = 1 << 30) const {
+    if constexpr (is_gpu<Exec>) {
+      for (int rows = min(layout.rows, filled); rows > 1;) {
+        const int kept = (rows + 1) / 2;
+        if (row >= kept && row < rows) scratch[team.team_rank() - kept * layout.columns] = value;
+        team.team_barrier();
+        if (row < rows - kept) value.merge(scratch[team.team_rank()]);
+        team.team_barrier();
+        rows = kept;
+      }
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_last_to_arrive(const Team& team, int group) const {
+    int earlier = 0;
+    team.team_barrier();
+    if (team.team_rank() == 0) {
+      Kokkos::memory_fence();
+      earlier = Kokkos::atomic_fetch_add(&arrivals[group], 1);
+      if (earlier == layout.slots - 1) arrivals[group] = 0;
+      Kokkos::memory_fence();
+    }
+    team.team_broadcast(earlier, 0);
+    return earlier == layout.slots - 1;
+  }
+};
+
+}  // namespace detail
+
+/// Owns the memory through which teams merge. Runs on one object must follow each other on one instance.
+template <Mergeable Value, class Exec = Kokkos::DefaultExecutionSpace>
+class MergingReduce {
+ public:
+  MergingReduce() = default;
+
+  /// `label` names the kernel. `results` and `interleaved` are the largest that `run` will be given.
+  MergingReduce(const Exec& exec, std::string label, std::int64_t results = 1, std::int64_t interleaved = 1)
+      : label_(std::move(label)), resident_threads_(is_gpu<Exec> ? exec.concurrency() / 4 : exec.concurrency()) {
+    if (results >= std::int64_t{1} << 31) throw InputError(label_, ": ", results, " results are more than 2^31");
+    const std::int64_t teams = std::int64_t(resident_threads_) / largest_team * most_waves + 1;
+    partials_ = allocate<decltype(partials_)>(exec, label_ + "::partials", results + teams * columns_for(interleaved));
+    arrivals_ = allocate_zeroed<decltype(arrivals_)>(exec, label_ + "::arrivals", teams);
+  }
+
+  /// Merges `body(result, ItemRange)` over ranges that cover the items once, then has one thread call
+  /// `finish(result, value)`, also where there are no items. Neither waits nor allocates.
+  template <class Body, class Finish>
+  void run(const Exec& exec, const ReductionWork& work, const Body& body, const Finish& finish) const {
+    if (work.results == 0) return;
+    const detail::MergeLayout layout = layout_for(work);
+    if (work.results * layout.slots > std::int64_t(partials_.size())) {
+      throw Error(label_, ": there is no room for ", work.results, " results");
+    }
+    using Bounds = Kokkos::LaunchBounds<largest_team, detail::gpu_merge_teams_per_multiprocessor>;
+    Kokkos::TeamPolicy<Exec, Bounds> teams(exec, int(layout.groups * layout.slots), layout.team_size);
+    if constexpr (is_gpu<Exec>) teams.set_scratch_size(0, Kokkos::PerTeam(layout.team_size / 2 * sizeof(Value)));
+    const detail::MergingKernel<Value, Exec, Body, Finish> kernel{body,   finish,           work,
+                                                                  layout, partials_.data(), arrivals_.data()};
+    Kokkos::parallel_for(label_, lightweight(teams), kernel);
+  }
+
+ private:
+  static constexpr int largest_team = is_gpu<Exec> ? detail::gpu_merge_team_size<Value> : 1;
+  static constexpr int most_waves = 4;
+
+  static int columns_for(std::int64_t interleaved) {
+    const std::int64_t most = is_gpu<Exec> ? min(largest_team, 32) : 1024;
+    return interleaved <= 1 ? 1 : int(ceil_div(interleaved, ceil_div(interleaved, most)));
+  }
+
+  detail::MergeLayout layout_for(const ReductionWork& work) const {
+    const int columns = columns_for(work.interleaved);
+    const std::int64_t groups = ceil_div(work.results, columns);
+    const std::int64_t useful_rows = max<std::int64_t>(work.items / work.items_per_thread, 1);
+    int team_size = largest_team;
+    while (team_size > 32 && team_size / 2 >= useful_rows * columns) team_size /= 2;
+    const int rows = max(team_size / columns, 1);
+    // Teams that do not fill the device evenly are made smaller, so that little of it idles at the end.
+    const std::int64_t resident = max(resident_threads_ / largest_team, 1);
+    const bool fills_evenly = 16 * (resident % groups) < resident;
+    const std::int64_t teams = fills_evenly ? resident : most_waves * resident;
+    const auto slots = int(max<std::int64_t>(min(ceil_div(useful_rows, rows), teams / groups), 1));
+    return {team_size, columns, rows, slots, groups};
+  }
+
+  std::string label_;
+  int resident_threads_ = 1;
+  Kokkos::View<Value*, typename Exec::memory_space> partials_;
+  Kokkos::View<int*, typename Exec::memory_space> arrivals_;
+};
+
+}  // namespace keel
