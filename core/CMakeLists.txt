@@ -1,2 +1,9 @@
-keel_add_library(core SOURCES device.cpp version.cpp PUBLIC Kokkos::kokkos)
+keel_add_library(core
+  SOURCES
+    device.cpp
+    field_layout.cpp
+    grid_walk.cpp
+    statistics_kernel.cpp
+    version.cpp
+  PUBLIC Kokkos::kokkos)
 target_compile_definitions(keel_core PRIVATE KEEL_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,7 @@
 /// value that is merged, gives many results from one launch, and never waits.
 #pragma once
 
+#include <algorithm>
 #include <keel/core/backend.hpp>
 #include <keel/core/error.hpp>
 #include <keel/core/math.hpp>
@@ -164,10 +165,11 @@ class MergingReduce {
 
   /// `label` names the kernel. `results` and `interleaved` are the largest that `run` will be given.
   MergingReduce(const Exec& exec, std::string label, std::int64_t results = 1, std::int64_t interleaved = 1)
-      : label_(std::move(label)), resident_threads_(is_gpu<Exec> ? exec.concurrency() / 4 : exec.concurrency()) {
+      : label_(std::move(label)), concurrency_(exec.concurrency()) {
     if (results >= std::int64_t{1} << 31) throw InputError(label_, ": ", results, " results are more than 2^31");
-    const std::int64_t teams = std::int64_t(resident_threads_) / largest_team * most_waves + 1;
-    partials_ = allocate<decltype(partials_)>(exec, label_ + "::partials", results + teams * columns_for(interleaved));
+    const std::int64_t teams = resident_teams() * most_waves;
+    const std::int64_t columns = min(interleaved, most_columns);
+    partials_ = allocate<decltype(partials_)>(exec, label_ + "::partials", results + teams * columns);
     arrivals_ = allocate_zeroed<decltype(arrivals_)>(exec, label_ + "::arrivals", teams);
   }
 
@@ -190,11 +192,16 @@ class MergingReduce {
 
  private:
   static constexpr int largest_team = is_gpu<Exec> ? detail::gpu_merge_team_size<Value> : 1;
+  static constexpr std::int64_t most_columns = is_gpu<Exec> ? std::min(largest_team, 32) : 64;
   static constexpr int most_waves = 4;
 
+  /// A multiprocessor could hold 2048 threads, but the registers limit it to a few teams.
+  std::int64_t resident_teams() const {
+    return is_gpu<Exec> ? ceil_div(concurrency_, 2048) * detail::gpu_merge_teams_per_multiprocessor : concurrency_;
+  }
+
   static int columns_for(std::int64_t interleaved) {
-    const std::int64_t most = is_gpu<Exec> ? min(largest_team, 32) : 1024;
-    return interleaved <= 1 ? 1 : int(ceil_div(interleaved, ceil_div(interleaved, most)));
+    return interleaved <= 1 ? 1 : int(ceil_div(interleaved, ceil_div(interleaved, most_columns)));
   }
 
   detail::MergeLayout layout_for(const ReductionWork& work) const {
@@ -205,7 +212,7 @@ class MergingReduce {
     while (team_size > 32 && team_size / 2 >= useful_rows * columns) team_size /= 2;
     const int rows = max(team_size / columns, 1);
     // Teams that do not fill the device evenly are made smaller, so that little of it idles at the end.
-    const std::int64_t resident = max(resident_threads_ / largest_team, 1);
+    const std::int64_t resident = resident_teams();
     const bool fills_evenly = 16 * (resident % groups) < resident;
     const std::int64_t teams = fills_evenly ? resident : most_waves * resident;
     const auto slots = int(max<std::int64_t>(min(ceil_div(useful_rows, rows), teams / groups), 1));
@@ -213,7 +220,7 @@ class MergingReduce {
   }
 
   std::string label_;
-  int resident_threads_ = 1;
+  int concurrency_ = 1;
   Kokkos::View<Value*, typename Exec::memory_space> partials_;
   Kokkos::View<int*, typename Exec::memory_space> arrivals_;
 };

@@ -223,6 +223,21 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<T, N, F> abs(Pack<T, N, F> a) {
   }
 }
 
+/// Each lane as a To.
+template <class To, class T, int N, Fusing F>
+KOKKOS_FORCEINLINE_FUNCTION Pack<To, N, F> convert(Pack<T, N, F> a) {
+#ifdef KEEL_X86_PACKS
+  if constexpr (std::is_same_v<T, float> && std::is_same_v<To, double> && N == 4 && simd_bytes >= 32) {
+    return Pack<To, N, F>::from_lanes(_mm256_cvtps_pd(a.lanes));
+  }
+#endif
+  if constexpr (std::is_same_v<T, To>) {
+    return a;
+  } else {
+    return Pack<To, N, F>::generate([&](int lane) { return To(a[lane]); });
+  }
+}
+
 template <class T, int N, Fusing F>
 KOKKOS_FORCEINLINE_FUNCTION T largest_lane(Pack<T, N, F> a) {
   T largest = a[0];

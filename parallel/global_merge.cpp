@@ -1,9 +1,17 @@
 #include <keel/parallel/global_merge.hpp>
+#include <keel/parallel/global_reduce.hpp>
 
-namespace keel::detail {
+namespace keel {
 
-void all_merge_bytes(const Communicator& comm, void* values, std::size_t count, std::size_t value_bytes,
-                     MPI_User_function* merge) {
+void require_same_on_all_ranks(const Communicator& comm, std::int64_t count, const std::string& what) {
+  std::int64_t extremes[] = {-count, count};
+  all_reduce(comm, std::span(extremes), MPI_MAX);
+  if (-extremes[0] != extremes[1])
+    throw InputError(what, " is ", -extremes[0], " on one rank and ", extremes[1], " on another");
+}
+
+void detail::all_merge_bytes(const Communicator& comm, void* values, std::size_t count, std::size_t value_bytes,
+                             MPI_User_function* merge) {
   const int length = mpi_count(count);
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Op operation = MPI_OP_NULL;
@@ -16,4 +24,4 @@ void all_merge_bytes(const Communicator& comm, void* values, std::size_t count, 
   check_mpi(status, "MPI_Allreduce");
 }
 
-}  // namespace keel::detail
+}  // namespace keel

@@ -23,6 +23,9 @@ void merge_buffers(void* from, void* into, int* count, MPI_Datatype* /*type*/) {
 
 }  // namespace detail
 
+/// Throws an InputError on every rank, which starts with `what`, unless all ranks pass the same `count`.
+void require_same_on_all_ranks(const Communicator& comm, std::int64_t count, const std::string& what);
+
 /// Replaces each of `values`, which are in host memory, by its merge over the ranks. One collective.
 template <Mergeable Value, std::size_t N>
 void all_merge(const Communicator& comm, std::span<Value, N> values) {

@@ -10,8 +10,8 @@ namespace keel {
 namespace {
 
 using testing::bits;
+using testing::Exec;
 using testing::scattered_values;
-using Device = Kokkos::DefaultExecutionSpace;
 
 ReproducibleSum sum_of(const std::vector<double>& terms) {
   ReproducibleSum sum;
@@ -82,7 +82,7 @@ TEST(ReproducibleSum, HoldsAFullRunningSumOfTheLargestSlicesManyTimesOver) {
 }
 
 double sum_by_parallel_reduce(const std::vector<double>& values) {
-  const auto terms = copy_to_device(Device(), "test::terms", values);
+  const auto terms = copy_to_device(Exec(), "test::terms", values);
   ReproducibleSum sum;
   Kokkos::parallel_reduce(
       "test::sum", terms.size(), KOKKOS_LAMBDA(int k, ReproducibleSum& partial) { partial += terms(k); }, sum);
@@ -91,7 +91,7 @@ double sum_by_parallel_reduce(const std::vector<double>& values) {
 
 /// Result r sums the values r, r + results, ...
 std::vector<double> sums_by_merging_reduce(const std::vector<double>& values, const ReductionWork& work) {
-  const Device exec;
+  const Exec exec;
   const auto terms = copy_to_device(exec, "test::terms", values);
   const auto sums = allocate<Kokkos::View<double*, PinnedSpace>>(exec, "test::sums", work.results);
   const MergingReduce<ReproducibleSum> reduce(exec, "test::sum", work.results, work.interleaved);

@@ -1,0 +1,34 @@
+/// Random fields for the benchmarks of reductions.
+#pragma once
+
+#include <keel/core/backend.hpp>
+#include <keel/core/math.hpp>
+#include <support/timing.hpp>
+
+namespace keel::perf {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+
+/// `count` values, uniform in [-1, 1) and times 2^-k for a random k below `binades`. One in `nan_period` is NaN.
+template <class Real>
+Kokkos::View<Real*> random_values(std::int64_t count, int binades = 1, int nan_period = 0) {
+  const auto values = allocate<Kokkos::View<Real*>>(Exec(), "benchmark::values", count);
+  Kokkos::parallel_for(
+      "benchmark::fill", index_range(Exec(), count), KOKKOS_LAMBDA(std::int64_t k) {
+        std::uint64_t hash = (k + 1) * 0x9e3779b97f4a7c15;
+        for (int round = 0; round < 2; ++round) hash = (hash ^ hash >> 31) * 0xbf58476d1ce4e5b9;
+        const auto dice = unsigned(hash ^ hash >> 32);
+        const double value = double(std::int64_t(hash)) * 0x1p-63;
+        values(k) = Real(binades > 1 ? ldexp(value, -int(dice % binades)) : value);
+        if (nan_period > 0 && dice % nan_period == 0) values(k) = quiet_nan<Real>;
+      });
+  return values;
+}
+
+/// Times `work`, and reports the rate at which it reads `bytes`.
+template <class Work>
+void measure_reading(benchmark::State& state, double bytes, const Work& work) {
+  state.counters["GB/s"] = bytes / measure(state, work, 7) / 1e9;
+}
+
+}  // namespace keel::perf
