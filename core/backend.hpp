@@ -14,6 +14,13 @@
 #define KEEL_UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/// Keeps nvcc from unrolling the next loop, as it does by itself even with a long body that runs once or twice.
+#ifdef __CUDA_ARCH__
+#define KEEL_NO_UNROLL _Pragma("unroll 1")
+#else
+#define KEEL_NO_UNROLL
+#endif
+
 namespace keel {
 
 template <class Exec>

@@ -50,8 +50,13 @@ struct Mask {
   using Lanes = std::conditional_t<N == 1, bool, typename detail::Lanes<Integer, N>::type>;
   Lanes lanes;
 
-  KOKKOS_FORCEINLINE_FUNCTION friend Mask operator&(Mask a, Mask b) { return {Lanes(a.lanes & b.lanes)}; }
-  KOKKOS_FORCEINLINE_FUNCTION friend Mask operator|(Mask a, Mask b) { return {Lanes(a.lanes | b.lanes)}; }
+  // With & and | on a bool, nvcc moves it out of its predicate register and back.
+  KOKKOS_FORCEINLINE_FUNCTION friend Mask operator&(Mask a, Mask b) {
+    return {Lanes(N == 1 ? a.lanes && b.lanes : a.lanes & b.lanes)};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION friend Mask operator|(Mask a, Mask b) {
+    return {Lanes(N == 1 ? a.lanes || b.lanes : a.lanes | b.lanes)};
+  }
   KOKKOS_FORCEINLINE_FUNCTION friend Mask operator!(Mask a) { return {Lanes(!a.lanes)}; }
   KOKKOS_FORCEINLINE_FUNCTION friend bool all(Mask a) { return !any(!a); }
 

@@ -205,12 +205,16 @@ std::size_t Hdf5Dataset::count_for_reading(std::size_t value_bytes) const {
 
 void Hdf5Dataset::write_block(hid_t type, const void* data, const Shape& offset, const Shape& extents) {
   const Hdf5Id block = writing(writers(), [&] { return select_block(*this, offset, extents); });
+  write_selected(type, data, block, extents);
+}
+
+void Hdf5Dataset::write_selected(hid_t type, const void* data, hid_t selection, const Shape& extents) {
   writing(writers(), [&] {
     const Hdf5Id transfer = new_properties(H5P_DATASET_XFER);
     if (writers().size() > 1) H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
     // HDF5 wants an address even from a rank that writes nothing.
     const void* source = data ? data : &type;
-    check_hdf5(H5Dwrite(id_, type, new_dataspace(extents), block, transfer, source), "cannot write " + name_);
+    check_hdf5(H5Dwrite(id_, type, new_dataspace(extents), selection, transfer, source), "cannot write " + name_);
   });
 }
 

@@ -116,6 +116,12 @@ class Hdf5Dataset : public Hdf5Object {
     write(data, offset, writers().is_root() ? extents : Shape(extents.size(), 0));
   }
 
+  /// Writes the entries that `selection`, a dataspace of this dataset, selects. `data` holds them in row-major order.
+  template <class T>
+  void write_selection(const T* data, hid_t selection) {
+    write_selected(hdf5_type<T>(), data, selection, {H5Sget_select_npoints(selection)});
+  }
+
   /// Reads a block, converted to T. Not collective.
   template <class T>
   void read(T* data, const Shape& offset, const Shape& extents) const {
@@ -139,6 +145,7 @@ class Hdf5Dataset : public Hdf5Object {
 
   std::size_t count_for_reading(std::size_t value_bytes) const;
   void write_block(hid_t type, const void* data, const Shape& offset, const Shape& extents);
+  void write_selected(hid_t type, const void* data, hid_t selection, const Shape& extents);
   void read_block(hid_t type, void* data, const Shape& offset, const Shape& extents) const;
 };
 

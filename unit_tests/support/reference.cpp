@@ -40,6 +40,15 @@ CsvTable::CsvTable(const std::filesystem::path& path) {
   }
 }
 
+double CsvTable::number(const std::string& column, std::size_t row) const {
+  // std::stod would throw for a subnormal number.
+  const std::string& cell = text(column, row);
+  char* end = nullptr;
+  const double value = std::strtod(cell.c_str(), &end);
+  if (end == cell.c_str()) throw Error("\"", cell, "\" in the column ", column, " is not a number");
+  return value;
+}
+
 std::vector<double> CsvTable::numbers(const std::string& column) const {
   std::vector<double> values(rows());
   for (std::size_t row = 0; row < values.size(); ++row) values[row] = number(column, row);

@@ -22,7 +22,7 @@ class CsvTable {
 
   std::size_t rows() const { return columns_.begin()->second.size(); }
   const std::string& text(const std::string& column, std::size_t row) const { return columns_.at(column).at(row); }
-  double number(const std::string& column, std::size_t row) const { return std::stod(text(column, row)); }
+  double number(const std::string& column, std::size_t row) const;
   std::vector<double> numbers(const std::string& column) const;
 
  private:
