@@ -11,3 +11,4 @@ function(keel_add_example name)
   endif()
 endfunction()
 
+keel_add_example(maps Keel::maps)

@@ -1,0 +1,1 @@
+keel_add_command(SOURCES info.cpp LIBRARIES Keel::io)

@@ -1,0 +1,34 @@
+// Sweeps a map of one's own, and finds where it turns chaotic.
+#include <cstdio>
+#include <keel/physics/maps/share.hpp>
+#include <keel/physics/maps/sweep.hpp>
+
+// x <- 1 - a x^2. With Real left open, it runs on SIMD packs and has the same bits on every back end.
+struct Quadratic {
+  template <class Real>
+  KOKKOS_INLINE_FUNCTION Real operator()(Real x, Real a) const {
+    return 1 - a * x * x;
+  }
+  template <class Real>
+  KOKKOS_INLINE_FUNCTION Real tangent(Real x, Real a, Real dx) const {
+    return -2 * a * x * dx;
+  }
+};
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+  const Kokkos::ScopeGuard kokkos(argc, argv);
+  const Kokkos::DefaultExecutionSpace exec;
+
+  constexpr int points = 2001;
+  const std::vector<double> values = keel::maps::evenly_spaced(1.3, 1.5, points);
+  const auto a = keel::copy_to_device(exec, "a", values);
+  const Kokkos::View<double**, Kokkos::LayoutRight> orbit("orbit", 8, points);
+  const Kokkos::View<double*> exponents("exponents", points);
+  keel::maps::sweep(exec, Quadratic{}, a, /*start=*/0.1, /*transient=*/5000, orbit, /*lyapunov_steps=*/5000, exponents);
+
+  const auto found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), exponents);
+  int onset = 0;
+  while (onset < points - 1 && found(onset) < 0.001) ++onset;
+  std::printf("Chaos sets in at a = %.4f\n", values[onset]);
+  return std::abs(values[onset] - 1.401155) < 2e-4 ? 0 : 1;
+}

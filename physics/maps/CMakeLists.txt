@@ -1,0 +1,1 @@
+keel_add_library(maps PUBLIC Keel::core)
