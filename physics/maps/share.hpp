@@ -46,9 +46,10 @@ std::int64_t fitting_piece(double item_bytes, const std::string& what, int share
   using Space = typename Exec::memory_space;
   require_memory<Space>(item_bytes * sharers, what);
   require_memory<Kokkos::HostSpace>(item_bytes * sharers, what);
-  // Larger pieces gain nothing, and fresh pages are slow.
-  const double enough_bytes = is_gpu<Exec> ? 0x1p26 : 0x1p24;
-  const double enough_items = std::max(enough_bytes / item_bytes, is_gpu<Exec> ? 0x1p15 : 0x1p8);
+  // Fresh pages are slow, so a piece grows beyond `usual_bytes` only to have an index for every thread.
+  constexpr double usual_bytes = is_gpu<Exec> ? 0x1p26 : 0x1p24, most_bytes = 0x1p29;
+  const double threads = is_gpu<Exec> ? 0x1p15 : 256.0 * Exec().concurrency();
+  const double enough_items = std::clamp(threads, usual_bytes / item_bytes, most_bytes / item_bytes);
   const double free_bytes = double(std::min(memory_of<Space>().free_bytes, host_memory().free_bytes)) / sharers;
   return std::int64_t(std::max(std::min(enough_items, free_bytes / 4 / item_bytes), 1.0));
 }

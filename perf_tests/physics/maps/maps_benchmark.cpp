@@ -78,12 +78,15 @@ void logistic(benchmark::State& state, SweepCase sweep_case, T /*precision*/, La
   const double seconds = compare(
       state, orbit, chaotic_share, [&] { sweep(Exec(), Logistic{}, rates, 0.5, sweep_case.transient, orbit); },
       [&] { Kokkos::parallel_for("keel::benchmark::plain", index_range(Exec(), sweep_case.points), plain); });
-  state.counters["Giter/s"] = 1e-9 * double(sweep_case.points) * (sweep_case.transient + sweep_case.keep) / seconds;
+  const double giga_steps = 1e-9 * double(sweep_case.points) * (sweep_case.transient + sweep_case.keep);
+  state.counters["Gstep/s"] = giga_steps / seconds;
+  state.counters["peer_Gstep/s"] = giga_steps / (1e-6 * state.counters["peer_us"]);
 }
 
 BENCHMARK_CAPTURE(logistic, target, {}, 0.0, Right())->Apply(perf::measured);
 BENCHMARK_CAPTURE(logistic, chaotic, {.low = 3.97}, 0.0, Right())->Apply(perf::measured);
 BENCHMARK_CAPTURE(logistic, shuffled, {.shuffled = true}, 0.0, Right())->Apply(perf::measured);
+BENCHMARK_CAPTURE(logistic, chaotic_long, {3.97, 4, full_sweep / 4, 20'000}, 0.0, Right())->Apply(perf::measured);
 BENCHMARK_CAPTURE(logistic, small, {.points = 1009}, 0.0, Right())->Apply(perf::measured);
 BENCHMARK_CAPTURE(logistic, diagram, {2.8, 4, full_sweep / 64 + 1, 5000, 500}, 0.0, Right())->Apply(perf::measured);
 BENCHMARK_CAPTURE(logistic, layout_left, {}, 0.0, Left())->Apply(perf::measured);
@@ -97,7 +100,10 @@ void logistic_lyapunov(benchmark::State& state) {
   const auto plain = KOKKOS_LAMBDA(std::int64_t i) {
     const double r = rates(i);
     double x = 0.3, sum = 0;
-    for (int k = 0; k < steps; ++k, x = r * x * (1 - x)) sum += std::log(abs(r * (1 - 2 * x)));
+    for (int k = 0; k < steps; ++k) {
+      x = r * x * (1 - x);
+      sum += std::log(abs(r * (1 - 2 * x)));
+    }
     exponents(i) = sum / steps;
   };
   compare(

@@ -107,10 +107,31 @@ struct SweepKernel {
       const LaneTable<Real> found = lyapunov_exponents(map, state, parameter, lyapunov_steps);
       for (int lane = 0; lane < lanes; ++lane) exponents(first + lane) = found[lane];
     }
-    for (std::size_t kept = 0; kept < orbit.extent(0); ++kept) {
+    for (std::size_t kept = keep_in_runs(state, parameter, first); kept < orbit.extent(0); ++kept) {
       state = map(state, parameter);
       keep(state, kept, first, lanes);
     }
+  }
+
+  /// Where one orbit's iterates are adjacent in memory, as in a GPU's default layout, neighbouring threads cannot merge
+  /// their stores, so each stores 16 bytes at a time. Returns how many iterates it kept.
+  KOKKOS_FORCEINLINE_FUNCTION std::size_t keep_in_runs(State& state, Real parameter, std::int64_t i) const {
+    std::size_t kept = 0;
+    if constexpr (Real::width == 1 && int(Orbit::rank) == 2) {
+      constexpr std::size_t length = 16 / sizeof(Real);
+      struct alignas(16) Run {
+        Real values[length];
+      };
+      auto* const column = orbit.data() + i * orbit.stride(1);
+      if (orbit.stride(0) != 1 || reinterpret_cast<std::uintptr_t>(column) % sizeof(Run) != 0) return 0;
+      for (; kept + length <= orbit.extent(0); kept += length) {
+        Run run;
+        KEEL_UNROLL
+        for (Real& value : run.values) value = component(state = map(state, parameter), 0);
+        *reinterpret_cast<Run*>(column + kept) = run;
+      }
+    }
+    return kept;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void keep(const State& state, std::size_t kept, std::int64_t first, int lanes) const {

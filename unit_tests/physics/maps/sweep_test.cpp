@@ -187,6 +187,17 @@ TEST(Sweep, WritesOnlyItsStridedSubview) {
   }
 }
 
+TEST(Sweep, FillsColumnsThatAreContiguous) {
+  const std::vector<double> rates = evenly_spaced(3.5, 4, 45);
+  for (const int keep : {1, 7, 8}) {
+    const Kokkos::View<double**, Kokkos::LayoutLeft> orbit("keel::test::orbit", keep, rates.size());
+    sweep(Exec(), Logistic{}, on_device(rates), 0.5, 30, orbit);
+    const std::vector<double> expected = swept(Logistic{}, rates, 0.5, {30, keep}).orbit;
+    const auto found = on_host(orbit);
+    for (std::size_t n = 0; n < expected.size(); ++n) ASSERT_EQ(found(n / 45, n % 45), expected[n]);
+  }
+}
+
 TEST(Sweep, TakesNoParametersAndRefusesMistakes) {
   using Orbit = Kokkos::View<double**>;
   const auto run = [](std::size_t points, std::int64_t transient, const Orbit& orbit) {
