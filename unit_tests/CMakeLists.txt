@@ -50,5 +50,5 @@ function(keel_add_command_test file)
   endif()
 endfunction()
 
-keel_add_subdirectories(. core statistics parallel io cli)
+keel_add_subdirectories(. core statistics parallel io cli rules benchmarks)
 keel_add_subdirectories(physics ${KEEL_PHYSICS})

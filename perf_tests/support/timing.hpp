@@ -9,6 +9,12 @@
 
 namespace keel::perf {
 
+/// The bytes that Kokkos holds in the default execution space's memory, as its allocation callbacks tell `main`.
+struct HeldBytes {
+  std::int64_t now = 0, peak = 0;
+};
+inline HeldBytes held_bytes;
+
 /// Settings for a benchmark that calls `measure`: BENCHMARK(name)->Apply(keel::perf::measured).
 inline void measured(benchmark::internal::Benchmark* benchmark) {
   benchmark->UseManualTime()->Iterations(1)->Unit(benchmark::kMicrosecond);
@@ -38,7 +44,9 @@ double median_seconds(Work&& work, int samples = 9) {
 /// Reports `median_seconds` as the benchmark's time, and returns it for the counters.
 template <class Work>
 double measure(benchmark::State& state, Work&& work, int samples = 9) {
+  held_bytes.peak = held_bytes.now;
   const double seconds = median_seconds(work, samples);
+  state.counters["peak_MB"] = 1e-6 * double(held_bytes.peak);
   while (state.KeepRunning()) state.SetIterationTime(seconds);
   return seconds;
 }

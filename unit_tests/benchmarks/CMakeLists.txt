@@ -1,0 +1,1 @@
+keel_add_command_test(test_run_benchmarks.py)
