@@ -1,0 +1,115 @@
+/// Primitives for loops over lists of indices.
+#pragma once
+
+#include <keel/core/pack.hpp>
+
+namespace keel {
+
+/// Bit i is set where lane i is true.
+template <class T, int N>
+KOKKOS_FORCEINLINE_FUNCTION std::uint32_t lane_bits(Mask<T, N> mask) {
+  static_assert(sizeof(T) == 4);
+  if constexpr (N == 1) return mask.lanes;
+#ifdef KEEL_X86_PACKS
+  else if constexpr (N == 16)
+    return _mm512_test_epi32_mask(__m512i(mask.lanes), __m512i(mask.lanes));
+  else if constexpr (N == 8)
+    return _mm256_movemask_ps(__m256(mask.lanes));
+  else if constexpr (N == 4)
+    return _mm_movemask_ps(__m128(mask.lanes));
+#endif
+  else {
+    std::uint32_t bits = 0;
+    for (int lane = 0; lane < N; ++lane) bits |= std::uint32_t(mask.lanes[lane] != 0) << lane;
+    return bits;
+  }
+}
+
+/// The position of the lowest set bit. `bits` is not 0.
+KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(int(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+/// Loads a value that is not needed again soon, so that on a GPU it pushes nothing out of the first-level cache.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_once(const T& source) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 16 && alignof(T) == 16) {
+    int4 words;
+    asm("ld.global.nc.L1::no_allocate.v4.s32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+        : "l"(&source));
+    return bit_cast<T>(words);
+  }
+#endif
+  return source;
+}
+
+/// Loads an aligned record that no thread of this kernel writes. A GPU does so in as few loads as its size allows.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T load_record(const T& source) {
+  static_assert(alignof(T) >= 16);
+#ifdef __CUDA_ARCH__
+  int4 words[sizeof(T) / 16];
+  for (int k = 0; k < int(sizeof(T) / 16); ++k) words[k] = __ldg(reinterpret_cast<const int4*>(&source) + k);
+  return bit_cast<T>(words);
+#else
+  return source;
+#endif
+}
+
+/// Turns N records of four values of T, `record_of(lane)`, into four packs: one for each field.
+template <class T, int N, class RecordOf>
+KOKKOS_FORCEINLINE_FUNCTION void gather_records(const RecordOf& record_of, Pack<T, N> (&fields)[4]) {
+  static_assert(sizeof(record_of(0)) == 4 * sizeof(T));
+  using Result = Pack<T, N>;
+  [[maybe_unused]] const auto values = [&](int lane) { return reinterpret_cast<const T*>(&record_of(lane)); };
+  if constexpr (N == 1) {
+    struct Record {
+      T fields[4];
+    };
+    const auto record = bit_cast<Record>(load_record(record_of(0)));
+    for (int field = 0; field < 4; ++field) fields[field] = record.fields[field];
+  }
+#ifdef KEEL_X86_PACKS
+  else if constexpr (N == 4 && sizeof(T) == 8) {
+    for (int field = 0; field < 4; field += 2) {
+      const auto pair = [&](int lane) { return reinterpret_cast<const double*>(values(lane) + field); };
+      const __m256d even = _mm256_loadu2_m128d(pair(2), pair(0)), odd = _mm256_loadu2_m128d(pair(3), pair(1));
+      fields[field] = bit_cast<Result>(_mm256_unpacklo_pd(even, odd));
+      fields[field + 1] = bit_cast<Result>(_mm256_unpackhi_pd(even, odd));
+    }
+  } else if constexpr (N == 8 && sizeof(T) == 4) {
+    const auto quad = [&](int lane) { return reinterpret_cast<const float*>(values(lane)); };
+    const auto row = [&](int lane) { return _mm256_loadu2_m128(quad(lane + 4), quad(lane)); };
+    const __m256 a = row(0), b = row(1), c = row(2), d = row(3);
+    const __m256 low[] = {_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)};
+    const __m256 high[] = {_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)};
+    fields[0] = bit_cast<Result>(_mm256_shuffle_ps(low[0], low[1], 0x44));
+    fields[1] = bit_cast<Result>(_mm256_shuffle_ps(low[0], low[1], 0xee));
+    fields[2] = bit_cast<Result>(_mm256_shuffle_ps(high[0], high[1], 0x44));
+    fields[3] = bit_cast<Result>(_mm256_shuffle_ps(high[0], high[1], 0xee));
+  }
+#endif
+  else {
+    for (int field = 0; field < 4; ++field) {
+      fields[field] = Result::generate([&](int lane) { return values(lane)[field]; });
+    }
+  }
+}
+
+template <class T, int N, Fusing F>
+KOKKOS_FORCEINLINE_FUNCTION T lane_sum(Pack<T, N, F> pack) {
+  T sums[N];
+  pack.store(sums);
+  for (int half = N / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
+  }
+  return sums[0];
+}
+
+}  // namespace keel
