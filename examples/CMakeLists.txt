@@ -12,3 +12,4 @@ function(keel_add_example name)
 endfunction()
 
 keel_add_example(maps Keel::maps)
+keel_add_example(stress Keel::parallel Keel::io_stress)
