@@ -11,7 +11,7 @@ namespace {
 constexpr int diagram_columns = 1200, diagram_rows = 640, exponent_rows = 200;
 
 /// An axis from the first to the last of `count` values becomes one on which each has a whole cell.
-PlotAxis with_half_cells(PlotAxis axis, std::int64_t count) {
+PlotAxis with_half_cells(const PlotAxis& axis, std::int64_t count) {
   const double half_cell = count > 1 ? (axis.max - axis.min) / double(count - 1) / 2 : 0;
   return {axis.label, axis.min - half_cell, axis.max + half_cell};
 }
@@ -23,10 +23,10 @@ int pixels_for(std::int64_t points, std::int64_t longer_side) {
 
 }  // namespace
 
-BifurcationDiagram::BifurcationDiagram(std::string title, PlotAxis parameter, PlotAxis state, std::int64_t points,
-                                       bool has_exponents)
+BifurcationDiagram::BifurcationDiagram(std::string title, const PlotAxis& parameter, PlotAxis state,
+                                       std::int64_t points, bool has_exponents)
     : title_(std::move(title)),
-      parameter_(with_half_cells(std::move(parameter), points)),
+      parameter_(with_half_cells(parameter, points)),
       state_(std::move(state)),
       points_(points),
       bins_(std::clamp<std::int64_t>(points, 1, diagram_columns)),
@@ -88,10 +88,11 @@ Image BifurcationDiagram::draw_exponents(const Communicator& comm) const {
   return plot.image();
 }
 
-EscapePicture::EscapePicture(std::string title, PlotAxis x, PlotAxis y, std::int64_t nx, std::int64_t ny, int limit)
+EscapePicture::EscapePicture(std::string title, const PlotAxis& x, const PlotAxis& y, std::int64_t nx, std::int64_t ny,
+                             int limit)
     : title_(std::move(title)),
-      x_(with_half_cells(std::move(x), nx)),
-      y_(with_half_cells(std::move(y), ny)),
+      x_(with_half_cells(x, nx)),
+      y_(with_half_cells(y, ny)),
       nx_(nx),
       ny_(ny),
       limit_(limit),

@@ -11,7 +11,8 @@ namespace keel::maps {
 /// Shades each pixel by the share of the iterates that fall in it. Lyapunov exponents go in a panel below.
 class BifurcationDiagram {
  public:
-  BifurcationDiagram(std::string title, PlotAxis parameter, PlotAxis state, std::int64_t points, bool has_exponents);
+  BifurcationDiagram(std::string title, const PlotAxis& parameter, PlotAxis state, std::int64_t points,
+                     bool has_exponents);
 
   /// Takes orbits of one component.
   void add(const SweepPiece<double>& piece);
@@ -33,7 +34,7 @@ class BifurcationDiagram {
 /// side is sampled, and a small one is enlarged.
 class EscapePicture {
  public:
-  EscapePicture(std::string title, PlotAxis x, PlotAxis y, std::int64_t nx, std::int64_t ny, int limit);
+  EscapePicture(std::string title, const PlotAxis& x, const PlotAxis& y, std::int64_t nx, std::int64_t ny, int limit);
 
   void add(const EscapePiece& piece);
   Image draw(const Communicator& comm);

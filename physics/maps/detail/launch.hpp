@@ -12,6 +12,7 @@ auto uneven_range(const Exec& exec, std::int64_t count) {
 }
 
 template <class Exec, class... Views>
-inline constexpr bool can_access = (Kokkos::SpaceAccessibility<Exec, typename Views::memory_space>::accessible && ...);
+inline constexpr bool can_access = std::conjunction_v<
+    std::bool_constant<bool(Kokkos::SpaceAccessibility<Exec, typename Views::memory_space>::accessible)>...>;
 
 }  // namespace keel::maps::detail

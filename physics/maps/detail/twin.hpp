@@ -28,10 +28,12 @@ KOKKOS_FORCEINLINE_FUNCTION Mask<T, N> same_bits(StrictPack<T, N> a, StrictPack<
   return {keel::bit_cast<Bits>(a.lanes) == keel::bit_cast<Bits>(b.lanes)};
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and an operator.
 #define KEEL_TWIN_OPERATOR(Result, op) \
   KOKKOS_FORCEINLINE_FUNCTION friend Result operator op(Twin a, Twin b) { return {a.low op b.low, a.high op b.high}; }
 #define KEEL_TWIN_FUNCTION(Result, name) \
   KOKKOS_FORCEINLINE_FUNCTION friend Result name(Twin a, Twin b) { return {name(a.low, b.low), name(a.high, b.high)}; }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Two packs, or two twins, that act as one pack.
 template <class Half>

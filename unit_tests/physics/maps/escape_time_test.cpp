@@ -145,6 +145,17 @@ TEST(EscapeTime, CoversALargeGridOnce) {
   expect_plain_counts(Mandelbrot{}, evenly_spaced(-2, 2, 1553), evenly_spaced(-2, 1, 2039), {2, 4});
 }
 
+TEST(EscapeTime, ReachesBeyondThirtyTwoBits) {
+  constexpr int side = 66'000;
+  if (!is_gpu<Exec> || device_memory().free_bytes < std::int64_t{side} * side * 2) GTEST_SKIP() << "needs a large GPU";
+  const std::vector<double> xs = evenly_spaced(-2, 0.3, side), ys = evenly_spaced(-1, 1, side);
+  const Kokkos::View<std::uint8_t**, Kokkos::LayoutLeft> block("keel::test::block", side, side);
+  const std::pair<int, int> all(0, side);
+  escape_time(Exec(), Mandelbrot{}, on_device(xs), on_device(ys), {2, 30}, Kokkos::subview(block, all, all));
+  const auto last_column = on_host(Kokkos::subview(block, Kokkos::ALL, side - 1));
+  for (int j = 0; j < side; ++j) ASSERT_EQ(last_column(j), plain_count(0.0, 0.0, xs.back(), ys[j], {2, 30}));
+}
+
 TEST(EscapeTime, WritesOnlyItsSubviewAndRefusesMistakes) {
   const std::vector<double> xs = evenly_spaced(-2, 1, 11), ys = evenly_spaced(-1, 0.5, 6);
   const Kokkos::View<std::uint8_t**, Kokkos::LayoutLeft> block("keel::test::block", 8, 13);

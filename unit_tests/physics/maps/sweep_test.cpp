@@ -171,6 +171,14 @@ TEST(Sweep, TakesAFunctorOfPlainNumbers) {
   }
 }
 
+/// nvcc takes no lambda for the device in the body of a test.
+std::vector<double> rotations_by_lambda(const std::vector<double>& angles) {
+  const auto rotate = KOKKOS_LAMBDA(double x, double angle) { return x + angle - std::floor(x + angle); };
+  return swept(rotate, angles, 0.0, {1000, 1}).orbit;
+}
+
+TEST(Sweep, TakesALambda) { EXPECT_EQ(rotations_by_lambda({0.5, 0.0625, 0.75}), (std::vector{0.5, 0.5625, 0.75})); }
+
 TEST(Sweep, WritesOnlyItsStridedSubview) {
   const std::vector<double> as = evenly_spaced(1, 1.4, 37);
   const Point<double> start{0, 0};
