@@ -38,6 +38,8 @@ class Target:
     on: str = "gpu"
     ranks: int = 1
     figure: str = TIME
+    unit: str = ""
+    scale: float = 1
     peer: str = ""
     peer_figure: str | float | None = None
     goal: float | None = None
@@ -58,6 +60,15 @@ class Score:
     verdict: str = "not run"
     share_of_ceiling: float | None = None
     peak_mb: float | None = None
+
+
+def read_targets(path: Path) -> list[Target]:
+    targets = []
+    for entry in tomllib.loads(path.read_text())["targets"]:
+        for overrides in entry.pop("cases", [{}]):
+            case, row = str(overrides.pop("case", "")), entry | overrides
+            targets.append(Target(**row | {key: row[key].replace("{}", case) for key in ("title", "benchmark")}))
+    return targets
 
 
 def parse_run(program: str, ranks: int, run: dict[str, Any]) -> Result:
@@ -89,19 +100,19 @@ def run_program(path: Path, pattern: str, ranks: int, launcher: str) -> tuple[di
 def score(target: Target, results: list[Result], is_reference_card: bool) -> Score:
     """Recorded peers and absolute goals count only on the card that they are for."""
     by_name = {(result.program, result.ranks, result.name): result for result in results}
-    row = Score(target.title, target.figure, peer=target.peer)
+    row = Score(target.title, target.unit or target.figure)
     result = by_name.get((target.program, target.ranks, target.benchmark))
     if result is None or target.figure not in result.figures:
         row.verdict = "FAILED" if result else "not run"
         return row
-    keel = row.keel = result.figures[target.figure]
+    keel = row.keel = result.figures[target.figure] * target.scale
     row.peak_mb = result.figures.get("peak_MB")
 
     def times_better(than: float) -> float:
         return than / keel if target.figure == TIME else keel / than
 
     if isinstance(target.peer_figure, str):
-        row.peer_figure = result.figures.get(target.peer_figure)
+        row.peer, row.peer_figure = target.peer, result.figures.get(target.peer_figure)
     elif is_reference_card and target.peer_figure:
         row.peer, row.peer_figure = f"{target.peer} (recorded)", target.peer_figure
     if row.peer_figure:
@@ -174,12 +185,13 @@ def main() -> int:
     options = parse_options()
     machine, results = run_program(options.paths[CEILINGS], ".", 1, options.launcher)
     side = "gpu" if machine.get("keel", "").startswith("Cuda") else "host"
-    targets = [Target(**row) for row in tomllib.loads(options.targets.read_text())["targets"]]
+    targets = read_targets(options.targets)
     targets = [target for target in targets if target.on == side and target.program in options.parts]
 
     for part in options.parts:
         for ranks in sorted({1} | {target.ranks for target in targets if target.program == part}):
-            names = [target.benchmark for target in targets if (target.program, target.ranks) == (part, ranks)]
+            # The programs take POSIX expressions, in which `re.escape` would be wrong.
+            names = [t.benchmark.replace("*", "[*]") for t in targets if (t.program, t.ranks) == (part, ranks)]
             run_all = ranks == 1 and not options.targets_only
             if run_all or names:
                 pattern = "." if run_all else f"^({'|'.join(names)})/iterations"
