@@ -53,6 +53,15 @@ Communicator Communicator::node() const {
 
 void Communicator::barrier() const { check_mpi(MPI_Barrier(mpi()), "MPI_Barrier"); }
 
+void Communicator::require_agreement(const std::string& caller, const std::string& settings) const {
+  std::string roots = settings;
+  broadcast(roots);
+  collectively([&] {
+    if (settings != roots)
+      throw InputError(caller, "rank ", rank_, " asks for (", settings, "), rank 0 for (", roots, ")");
+  });
+}
+
 void Communicator::broadcast_bytes(std::span<std::byte> bytes, int root) const {
   constexpr std::size_t piece = std::size_t{1} << 30;
   for (std::size_t done = 0; done < bytes.size(); done += piece) {

@@ -75,6 +75,9 @@ class Communicator {
     share_failure(is_root() ? failure_of(work) : nullptr);
   }
 
+  /// Throws on every rank unless all pass the same `settings`. `caller` leads the message.
+  void require_agreement(const std::string& caller, const std::string& settings) const;
+
   /// Gives every rank the root's value: plain data, or a std::vector or std::string of it.
   template <class T>
   void broadcast(T& value, int root = 0) const {

@@ -114,16 +114,9 @@ Decomposition::Decomposition(MPI_Comm comm, const std::vector<std::int64_t>& cel
     if (options.rank_grid.empty()) options.rank_grid = least_surface_rank_grid(comm_.size(), cells, options.periodic);
     cut(cells, options);
   });
-
-  const std::string mine = concat(dimensions_, "D, cuts ", join(cuts_[0], " "), " / ", join(cuts_[1], " "), " / ",
-                                  join(cuts_[2], " "), ", periodic ", join(periodic_, " "));
-  std::string roots = mine;
-  comm_.broadcast(roots);
-  comm_.collectively([&] {
-    if (mine != roots) {
-      throw InputError(decomposition_name, "rank ", comm_.rank(), " asks for (", mine, "), rank 0 for (", roots, ")");
-    }
-  });
+  comm_.require_agreement(decomposition_name,
+                          concat(dimensions_, "D, cuts ", join(cuts_[0], " "), " / ", join(cuts_[1], " "), " / ",
+                                 join(cuts_[2], " "), ", periodic ", join(periodic_, " ")));
 }
 
 void Decomposition::cut(const std::vector<std::int64_t>& cells, const DecompositionOptions& options) {
@@ -194,6 +187,27 @@ Index Decomposition::to_global(const Index& local) const {
 
 Index Decomposition::to_local(const Index& global) const {
   return {global[0] - tile_.begin[0], global[1] - tile_.begin[1], global[2] - tile_.begin[2]};
+}
+
+TileSplit split_for_overlap(const Decomposition& grid, const Index& thickness) {
+  TileSplit split;
+  Box& rest = split.interior;
+  for (int axis = 0; axis < max_dimensions; ++axis) rest.end[axis] = grid.tile().extent(axis);
+  for (int side = 0; side < 2 * grid.dimensions(); ++side) {
+    const int axis = side / 2;
+    RankCoordinates step{};
+    step[axis] = side % 2 == 0 ? -1 : 1;
+    if (grid.neighbour(step).value_or(grid.comm().rank()) == grid.comm().rank()) continue;
+    const std::int64_t layers = std::min(thickness[axis], rest.extent(axis));
+    Box slab = rest;
+    if (step[axis] < 0) {
+      slab.end[axis] = rest.begin[axis] += layers;
+    } else {
+      slab.begin[axis] = rest.end[axis] -= layers;
+    }
+    if (slab.size() > 0) split.rim.push_back(slab);
+  }
+  return split;
 }
 
 }  // namespace keel

@@ -89,4 +89,14 @@ class Decomposition {
   Box tile_;
 };
 
+/// This rank's tile in local indices, as disjoint boxes.
+struct TileSplit {
+  /// Needs no ghost cell from another rank, so it can be worked on while messages travel. It may be empty.
+  Box interior;
+  std::vector<Box> rim;
+};
+
+/// The rim is `thickness` cells deep on each side that faces another rank.
+TileSplit split_for_overlap(const Decomposition& grid, const Index& thickness);
+
 }  // namespace keel
