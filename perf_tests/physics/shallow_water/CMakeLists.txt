@@ -1,0 +1,1 @@
+keel_add_benchmark(shallow_water SOURCES shallow_water_benchmark.cpp LIBRARIES Keel::shallow_water)
