@@ -9,6 +9,7 @@ find_path(KEEL_STB_INCLUDE_DIR stb/stb_easy_font.h REQUIRED)
 
 keel_add_library(io
   SOURCES
+    grid_output.cpp
     hdf5.cpp
     image.cpp
     output_path.cpp

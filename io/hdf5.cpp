@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -5,6 +7,7 @@
 #include <cstring>
 #include <keel/core/version.hpp>
 #include <keel/io/hdf5.hpp>
+#include <tuple>
 
 namespace keel {
 namespace {
@@ -317,6 +320,26 @@ Hdf5Dataset Hdf5File::make_dataset(const std::string& path, hid_t type, const Sh
                          H5P_DEFAULT),
               "cannot create " + name);
     return Hdf5Dataset(std::move(id), name, writers_);
+  });
+}
+
+void Hdf5File::reserve(double bytes) {
+  const QuietHdf5 quiet;
+  writers().on_root([&] {
+    hsize_t used = 0;
+    check_hdf5(H5Fget_filesize(id_, &used), "cannot write " + name_);
+    const off_t wanted = off_t(1.02 * bytes) + 65536;
+    if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && used + wanted > limit.rlim_cur) {
+      throw Error("cannot write ", name_, ": it would pass the limit on file size, ", limit.rlim_cur, " bytes");
+    }
+    const int descriptor = ::open(name_.c_str(), O_WRONLY | O_CLOEXEC);
+    // Keeping the size leaves HDF5's own idea of the file's end true.
+    const bool is_full = descriptor >= 0 && fallocate(descriptor, FALLOC_FL_KEEP_SIZE, off_t(used), wanted) != 0 &&
+                         (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
+    const int cause = errno;
+    if (is_full) std::ignore = ftruncate(descriptor, lseek(descriptor, 0, SEEK_END));
+    if (descriptor >= 0) close(descriptor);
+    if (is_full) throw Error("cannot write ", name_, ": ", std::strerror(cause));
   });
 }
 

@@ -198,6 +198,10 @@ class Hdf5File : public Hdf5Object {
     return result;
   }
 
+  /// Claims disk space for `bytes` more data and their index. HDF5 cannot keep a file whole once the disk fills in the
+  /// middle of a write; this throws first, and leaves the file as it was.
+  void reserve(double bytes);
+
   /// Makes all that was written so far readable, even if the program then dies.
   void flush();
 
