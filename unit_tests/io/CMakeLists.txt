@@ -1,4 +1,6 @@
 keel_add_test(io
   SOURCES
+    files_test.cpp
     plot_test.cpp
-  LIBRARIES Keel::io)
+  LIBRARIES Keel::io
+  RANKS 1 3)

@@ -1,0 +1,3 @@
+if(TARGET Keel::io_shallow_water)
+  keel_add_command_test(common_options_test.py)
+endif()
