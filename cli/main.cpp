@@ -18,6 +18,8 @@ void start_mpi(int& argc, char**& argv) {
   const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
   if (!is_set("PMIX_RANK") && !is_set("PMI_RANK") && !is_set("OMPI_COMM_WORLD_SIZE")) {
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    // Isolated runs would all share one session folder, and remove it under each other.
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
   }

@@ -324,10 +324,10 @@ Hdf5Dataset Hdf5File::make_dataset(const std::string& path, hid_t type, const Sh
 }
 
 void Hdf5File::reserve(double bytes) {
-  const QuietHdf5 quiet;
   writers().on_root([&] {
-    hsize_t used = 0;
-    check_hdf5(H5Fget_filesize(id_, &used), "cannot write " + name_);
+    std::error_code is_gone;
+    const std::uintmax_t used = std::filesystem::file_size(name_, is_gone);
+    if (is_gone) return;
     const off_t wanted = off_t(1.02 * bytes) + 65536;
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && used + wanted > limit.rlim_cur) {
       throw Error("cannot write ", name_, ": it would pass the limit on file size, ", limit.rlim_cur, " bytes");

@@ -77,7 +77,7 @@ std::vector<double> read_heights(TextFile& file, const EsriHeader& header) {
         file.fail("the height ", value, " is not in metres; is it the NODATA_value?");
       heights[(rows - 1 - row) * columns + column] = is_missing ? quiet_nan<double> : value;
       if (!has_row_lines || file.at_line_end() == (column == columns - 1)) continue;
-      if (row > 0)
+      if (row > 0 && !file.at_end())
         file.fail("this row has ", column < columns - 1 ? "fewer" : "more", " than the ", columns, " heights of ncols");
       has_row_lines = false;
     }
