@@ -3,6 +3,8 @@ keel_add_library(core
     device.cpp
     field_layout.cpp
     grid_walk.cpp
+    histogram.cpp
+    reduction_results.cpp
     statistics_kernel.cpp
     version.cpp
   PUBLIC Kokkos::kokkos)

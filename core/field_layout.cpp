@@ -10,6 +10,12 @@ std::int64_t AxisList::size() const {
   return product;
 }
 
+std::string AxisList::text() const {
+  std::string extents;
+  for (int k = 0; k < count; ++k) extents += concat(k > 0 ? "x" : "", axes[k].extent);
+  return extents;
+}
+
 FieldLayout FieldLayout::of(const AxisList& view, const FieldAxes& axes, const char* caller) {
   const int first = axes.outer_axes, last = view.count - axes.trailing_axes;
   if (first < 0 || axes.trailing_axes < 0 || first > last) {

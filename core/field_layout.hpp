@@ -35,12 +35,16 @@ struct AxisList {
   /// The product of the extents.
   std::int64_t size() const;
 
+  /// As in "64x64x32".
+  std::string text() const;
+
   /// Where entry `index` lies, if the axes from `first` on are counted through with the earliest fastest.
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset_of(std::int64_t index, int first = 0) const {
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset_of(unsigned index, int first = 0) const {
     std::int64_t offset = 0;
+    KEEL_NO_UNROLL
     for (int k = first; k < count && index != 0; ++k) {
-      const std::int64_t rest = index / axes[k].extent;
-      offset += (index - rest * axes[k].extent) * axes[k].stride;
+      const unsigned extent = axes[k].extent, rest = index / extent;
+      offset += (index - rest * extent) * axes[k].stride;
       index = rest;
     }
     return offset;

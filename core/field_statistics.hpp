@@ -3,6 +3,7 @@
 #pragma once
 
 #include <keel/core/device.hpp>
+#include <keel/core/host_results.hpp>
 #include <keel/core/statistics_kernel.hpp>
 #include <span>
 
@@ -21,18 +22,16 @@ class FieldStatistics {
                                                   concat(name, " with ", size_, " results"));
     }
     reduce_ = {exec, name, size_, size_};
-    on_host_ = allocate<decltype(on_host_)>(exec, "keel::FieldStatistics::results", size_);
+    on_host_ = {exec, "keel::FieldStatistics::results", size_};
   }
 
   /// The number of results.
   std::int64_t size() const { return size_; }
 
-  /// Waits for `exec`. The results last until the next call.
+  /// Waits for the results, which last until the next call.
   template <class View>
   std::span<Statistics> operator()(const Exec& exec, const View& field) const {
-    (*this)(exec, field, on_host_);
-    fence(exec, "keel::FieldStatistics::results");
-    return {on_host_.data(), on_host_.size()};
+    return on_host_.receive(exec, [&](const auto& results) { (*this)(exec, field, results); });
   }
 
   /// Overwrites `results`, a contiguous View of `size()` Statistics that `exec` can write. Does not wait.
@@ -65,7 +64,7 @@ class FieldStatistics {
   FieldAxes axes_;
   std::int64_t size_;
   MergingReduce<Statistics, Exec> reduce_;
-  Kokkos::View<Statistics*, PinnedSpace> on_host_;
+  HostResults<Statistics> on_host_;
 };
 
 /// For use now and then: it allocates and waits.

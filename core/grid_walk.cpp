@@ -84,10 +84,8 @@ GridWalk plan_walk(const AxisList& grid, int run_length, bool for_gpu, const Axi
   }
   if (walk.starts.count == 2) walk.starts.push({});
   walk.runs = walk.starts.size();
-  for (int k = 0; k < 3; ++k) {
-    if (walk.starts[k].extent > std::numeric_limits<int>::max()) {
-      throw InputError("keel: a field of ", walk.starts[k].extent, " separate rows along one axis is above 2^31");
-    }
+  if (walk.runs > std::numeric_limits<int>::max()) {
+    throw InputError("keel: a grid of ", grid.size(), " points is too large for one reduction; take it in parts");
   }
   return walk;
 }

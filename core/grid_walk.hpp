@@ -12,6 +12,7 @@ namespace keel::detail {
 struct GridWalk {
   /// Where runs start. Axis 0 is across runs and axis 1 along them; there are at least three.
   AxisList starts{};
+  /// Below 2^31, because a GPU divides 64-bit numbers slowly.
   std::int64_t runs = 0;
   /// The offset between the points of a run.
   std::int64_t step = 0;
@@ -30,18 +31,24 @@ inline GridWalk plan_walk(const AxisList& grid, int run_length, bool for_gpu) {
   return plan_walk(grid, run_length, for_gpu, grid, grid);
 }
 
+template <class Exec>
+ReductionWork work_of(const GridWalk& walk, int runs_per_call) {
+  return {.items = walk.runs, .items_per_call = runs_per_call, .items_per_thread = is_gpu<Exec> ? 1 : 8};
+}
+
 /// Goes through some of a walk's runs, dividing only at the start and where a fourth axis moves.
 template <int RunLength>
 class RunCursor {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION RunCursor(const GridWalk& walk, const ItemRange& runs) : walk_(walk), runs_(runs) {
-    if (is_done()) return;
-    seek();
-    if (runs_.begin + runs_.step >= runs_.end) return;
-    if (split(runs_.step, jump_) != 0) jump_[2] = extent(2);
+  KOKKOS_FORCEINLINE_FUNCTION RunCursor(const GridWalk& walk, const ItemRange& runs) : walk_(walk) {
+    if (runs.begin >= runs.end) return;
+    left_ = int(ceil_div(unsigned(runs.end - runs.begin), unsigned(runs.step)));
+    split(unsigned(runs.begin), at_);
+    if (left_ > 1) split(unsigned(runs.step), jump_);
+    block_ = walk_.starts.offset_of(at_[3], 3);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_done() const { return runs_.begin >= runs_.end; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_done() const { return left_ == 0; }
 
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t offset() const {
     return block_ + at_[0] * walk_.starts[0].stride + at_[1] * walk_.starts[1].stride + at_[2] * walk_.starts[2].stride;
@@ -51,42 +58,38 @@ class RunCursor {
   KOKKOS_FORCEINLINE_FUNCTION int count() const {
     const std::int64_t left = walk_.line_length - at_[0] * walk_.across - std::int64_t(at_[1]) * walk_.along;
     if (left > (RunLength - 1) * walk_.spread) return RunLength;
-    return walk_.spread == 1 ? int(left) : ceil_div(max(int(left), 0), walk_.spread);
+    return walk_.spread == 1 ? int(left) : int(ceil_div<unsigned>(max(int(left), 0), walk_.spread));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void advance() {
-    runs_.begin += runs_.step;
-    at_[0] += jump_[0];
-    at_[1] += jump_[1];
-    at_[2] += jump_[2];
+    --left_;
+    bool carry = false;
     KEEL_UNROLL
-    for (int k = 0; k < 2; ++k) {
-      if (at_[k] < extent(k)) continue;
-      at_[k] -= extent(k);
-      ++at_[k + 1];
+    for (int k = 0; k < 3; ++k) {
+      at_[k] += jump_[k] + carry;
+      carry = at_[k] >= extent(k);
+      if (carry) at_[k] -= extent(k);
     }
-    if (at_[2] >= extent(2) && !is_done()) seek();
+    if (walk_.starts.count > 3 && jump_[3] + carry > 0) block_ = walk_.starts.offset_of(at_[3] += jump_[3] + carry, 3);
   }
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION unsigned extent(int axis) const { return unsigned(walk_.starts[axis].extent); }
 
-  /// Writes `index` as digits along the first three axes, and returns what is left for the others.
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t split(std::uint64_t index, unsigned (&digits)[3]) const {
+  /// Writes `index` as digits along the first three axes, and one for all the others.
+  KOKKOS_FORCEINLINE_FUNCTION void split(unsigned index, unsigned (&digits)[4]) const {
     KEEL_UNROLL
     for (int k = 0; k < 3; ++k) {
-      const std::uint64_t rest = index / extent(k);
-      digits[k] = unsigned(index - rest * extent(k));
+      const unsigned rest = index / extent(k);
+      digits[k] = index - rest * extent(k);
       index = rest;
     }
-    return std::int64_t(index);
+    digits[3] = index;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void seek() { block_ = walk_.starts.offset_of(split(runs_.begin, at_), 3); }
-
   const GridWalk& walk_;
-  ItemRange runs_;
-  unsigned at_[3] = {}, jump_[3] = {};
+  int left_ = 0;
+  unsigned at_[4] = {}, jump_[4] = {};
   std::int64_t block_ = 0;
 };
 

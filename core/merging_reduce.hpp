@@ -56,6 +56,17 @@ inline constexpr int gpu_merge_team_size = sizeof(Value) <= 360    ? 256
                                            : sizeof(Value) <= 2880 ? 32
                                                                    : 2;
 
+/// The items of the first of the `rows` threads in team `slot`. GPU threads take turns; a host thread takes a stretch.
+template <class Exec>
+KOKKOS_FORCEINLINE_FUNCTION ItemRange share_of_items(std::int64_t items, int slot, int slots, int rows) {
+  if constexpr (is_gpu<Exec>) {
+    return {std::int64_t(slot) * rows, items, std::int64_t(slots) * rows};
+  } else {
+    const std::int64_t length = ceil_div(items, slots);
+    return {slot * length, min((slot + 1) * length, items), 1};
+  }
+}
+
 /// A team is a table of threads: a column for each of its results, and rows that share the items. The teams that
 /// have the same results are a group. Each leaves its values in its slot, and the last to do so merges the slots.
 struct MergeLayout {
@@ -82,10 +93,11 @@ struct MergingKernel {
     const int turns = is_gpu<Exec> ? 1 : layout.columns;
     Value* scratch = nullptr;
     if constexpr (is_gpu<Exec>) {
-      scratch = static_cast<Value*>(team.team_shmem().get_shmem(layout.team_size / 2 * sizeof(Value)));
+      scratch = static_cast<Value*>(
+          team.team_shmem().get_shmem_aligned(layout.team_size / 2 * sizeof(Value), alignof(Value)));
     }
 
-    const ItemRange share = share_of(slot);
+    const ItemRange share = share_of_items<Exec>(work.items, slot, layout.slots, layout.rows);
     const std::int64_t span = share.step * work.items_per_call;
     std::int64_t begin = share.begin;
     do {
@@ -113,16 +125,6 @@ struct MergingKernel {
       }
       merge_rows(team, row, total, scratch, layout.slots);
       if (row == 0 && result < work.results) finish(result, total);
-    }
-  }
-
-  /// The items of a team's first row. GPU threads take turns; a host thread takes one stretch.
-  KOKKOS_FORCEINLINE_FUNCTION ItemRange share_of(int slot) const {
-    if constexpr (is_gpu<Exec>) {
-      return {std::int64_t(slot) * layout.rows, work.items, std::int64_t(layout.slots) * layout.rows};
-    } else {
-      const std::int64_t length = ceil_div(work.items, layout.slots);
-      return {slot * length, min((slot + 1) * length, work.items), 1};
     }
   }
 
@@ -184,7 +186,8 @@ class MergingReduce {
     }
     using Bounds = Kokkos::LaunchBounds<largest_team, detail::gpu_merge_teams_per_multiprocessor>;
     Kokkos::TeamPolicy<Exec, Bounds> teams(exec, int(layout.groups * layout.slots), layout.team_size);
-    if constexpr (is_gpu<Exec>) teams.set_scratch_size(0, Kokkos::PerTeam(layout.team_size / 2 * sizeof(Value)));
+    if constexpr (is_gpu<Exec>)
+      teams.set_scratch_size(0, Kokkos::PerTeam(layout.team_size / 2 * sizeof(Value) + alignof(Value)));
     const detail::MergingKernel<Value, Exec, Body, Finish> kernel{body,   finish,           work,
                                                                   layout, partials_.data(), arrivals_.data()};
     Kokkos::parallel_for(label_, lightweight(teams), kernel);

@@ -51,25 +51,28 @@ class LaneBins {
 
   /// Adds `terms[k] * scale`, in units of the top bin. `scale` is a power of two, and each product is below 2^47.
   /// Adding 1.5 * 2^52 units rounds a term to whole units, and leaves their number in the low bits of the result.
-  template <int Count>
+  /// Terms that have no digits below the second bin may pass `Bins = 2`, which halves the work.
+  template <int Bins = kept_bins, int Count>
   KOKKOS_FORCEINLINE_FUNCTION void deposit(const Terms (&terms)[Count], double scale) {
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
     static_assert(Count < 0, "keel: -ffast-math and -fassociative-math would make reproducible sums wrong");
 #endif
-    constexpr double rounder0 = 0x1.8p52, rounder1 = 0x1.8p4, rounder2 = 0x1.8p-44;
-    bins_[0] -= Count * bit_cast<std::uint64_t>(double(rounder0));
-    bins_[1] -= Count * bit_cast<std::uint64_t>(double(rounder1));
-    bins_[2] -= Count * bit_cast<std::uint64_t>(double(rounder2));
+    constexpr double rounders[kept_bins] = {0x1.8p52, 0x1.8p4, 0x1.8p-44};
+    constexpr int last = Bins - 1;
+    KEEL_UNROLL
+    for (int bin = 0; bin < Bins; ++bin) bins_[bin] -= Count * bit_cast<std::uint64_t>(rounders[bin]);
     KEEL_UNROLL
     for (int k = 0; k < Count; ++k) {
-      const Terms term = terms[k] * scale;
-      const Terms top = term + rounder0;
-      const Terms rest = term - (top - rounder0);
-      const Terms middle = rest + rounder1;
-      const Terms bottom = rest + ((rounder1 + rounder2) - middle);
-      bins_[0] += bit_cast<Words>(top.lanes);
-      bins_[1] += bit_cast<Words>(middle.lanes);
-      bins_[2] += bit_cast<Words>(bottom.lanes);
+      Terms rest = terms[k] * scale;
+      if constexpr (Bins == 3) {
+        const Terms top = rest + rounders[0];
+        rest -= top - rounders[0];
+        bins_[0] += bit_cast<Words>(top.lanes);
+      }
+      const Terms upper = rest + rounders[last - 1];
+      const Terms lower = rest + ((rounders[last - 1] + rounders[last]) - upper);
+      bins_[last - 1] += bit_cast<Words>(upper.lanes);
+      bins_[last] += bit_cast<Words>(lower.lanes);
     }
   }
 
@@ -104,6 +107,10 @@ struct NonFiniteTerms {
 class ReproducibleSum {
  public:
   ReproducibleSum() = default;
+
+  KOKKOS_FORCEINLINE_FUNCTION ReproducibleSum(const detail::WideInteger<2> (&bins)[detail::kept_bins], int level,
+                                              detail::NonFiniteTerms non_finite)
+      : bins_{bins[0], bins[1], bins[2]}, level_(level), non_finite_(non_finite) {}
 
   template <int Width>
   KOKKOS_FORCEINLINE_FUNCTION ReproducibleSum(const detail::LaneBins<Width>& bins, int level,

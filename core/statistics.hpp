@@ -2,6 +2,7 @@
 #pragma once
 
 #include <keel/core/reproducible_sum.hpp>
+#include <keel/core/vote.hpp>
 
 namespace keel {
 
@@ -27,9 +28,9 @@ class RunningStatistics;
 
 /// The statistics of some values, as plain data that merges over time, chunks, threads and ranks. It starts empty.
 /// The values and their squares are summed in enough digits that the variance suffers no cancellation.
-class Statistics {
+class alignas(16) Statistics {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION void merge(const Statistics& other) {
+  KOKKOS_FORCEINLINE_FUNCTION void merge(Statistics other) {
     sum_.merge(other.sum_);
     squares_.merge(other.squares_);
     square_errors_.merge(other.square_errors_);
@@ -45,6 +46,9 @@ class Statistics {
   /// Adds one value. A hot loop uses `RunningStatistics`.
   template <Arithmetic Value>
   KOKKOS_INLINE_FUNCTION void add(Value value);
+
+  /// Takes back `count` of the NaN, which stood for values that are missing.
+  KOKKOS_FORCEINLINE_FUNCTION void forget_nans(std::int64_t count) { nan_count_ -= count; }
 
   KOKKOS_FORCEINLINE_FUNCTION bool is_empty() const {
     return finite_count_ + nan_count_ + plus_inf_count_ + minus_inf_count_ == 0;
@@ -126,15 +130,23 @@ class RunningStatistics {
     auto fits = abs(values[0]) < limit_;
     KEEL_UNROLL
     for (int k = 1; k < Packs; ++k) fits = fits & (abs(values[k]) < limit_);
+    Values smallest = infinity<Real>;
     if (all(fits)) {
       KEEL_UNROLL
-      for (int k = 0; k < Packs; ++k) note_extremes(values[k], values[k]);
+      for (int k = 0; k < Packs; ++k) note_extremes(values[k], values[k], smallest);
     } else {
-      make_room(values);
+      make_room(values, smallest);
       padding_ += Packs * Width - count;
     }
+    abs_min_ = min(abs_min_, smallest);
     count_ += count;
-    deposit(values);
+    if (!holds_for_all_in_step(!any(smallest < sum_floor_))) {
+      deposit<3, 3>(values);
+    } else if (!holds_for_all_in_step(!any(smallest < square_floor_))) {
+      deposit<2, 3>(values);
+    } else {
+      deposit<2, 2>(values);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Statistics total() const {
@@ -161,22 +173,22 @@ class RunningStatistics {
   static constexpr bool has_exact_squares = std::is_same_v<Real, float>;
   static constexpr Real least_positive = std::numeric_limits<Real>::denorm_min();
 
-  KOKKOS_FORCEINLINE_FUNCTION void note_extremes(Values for_min, Values for_max) {
+  KOKKOS_FORCEINLINE_FUNCTION void note_extremes(Values for_min, Values for_max, Values& smallest) {
     min_ = min(min_, for_min);
     max_ = max(max_, for_max);
-    abs_min_ = min(abs_min_, abs(for_min));
+    smallest = min(abs(for_min), smallest);
   }
 
-  template <int Packs>
+  template <int SumBins, int SquareBins, int Packs>
   KOKKOS_FORCEINLINE_FUNCTION void deposit(const Values (&values)[Packs]) {
     Doubles x[Packs], squares[Packs];
     KEEL_UNROLL
     for (int k = 0; k < Packs; ++k) x[k] = convert<double>(values[k]);
-    sum_.deposit(x, scale_);
+    sum_.template deposit<SumBins>(x, scale_);
     if constexpr (has_exact_squares) {
       KEEL_UNROLL
       for (int k = 0; k < Packs; ++k) squares[k] = x[k] * x[k];
-      squares_.deposit(squares, square_scale_);
+      squares_.template deposit<SquareBins>(squares, square_scale_);
     } else {
       Doubles errors[Packs];
       KEEL_UNROLL
@@ -186,14 +198,14 @@ class RunningStatistics {
         squares[k] = Doubles::from_lanes(rounded_product(scaled.lanes, scaled.lanes));
         errors[k] = fma(scaled, scaled, -squares[k]);
       }
-      squares_.deposit(squares, 1);
-      square_errors_.deposit(errors, detail::power_of_two(detail::bin_bits));
+      squares_.template deposit<SquareBins>(squares, 1);
+      square_errors_.template deposit<SquareBins>(errors, detail::power_of_two(detail::bin_bits));
     }
   }
 
   /// Counts the non-finite values and replaces them by zeros, notes the extremes, and rises to their levels.
   template <int Packs>
-  KOKKOS_FORCEINLINE_FUNCTION void make_room(Values (&values)[Packs]) {
+  KOKKOS_FORCEINLINE_FUNCTION void make_room(Values (&values)[Packs], Values& smallest) {
     constexpr Real inf = infinity<Real>;
     auto has_infinity = abs(values[0]) == inf;
     KEEL_UNROLL
@@ -210,7 +222,7 @@ class RunningStatistics {
     KEEL_UNROLL
     for (int k = 0; k < Packs; ++k) {
       const auto is_finite = abs(values[k]) < inf;
-      note_extremes(select(is_finite, values[k], Values(inf)), select(is_finite, values[k], Values(-inf)));
+      note_extremes(select(is_finite, values[k], Values(inf)), select(is_finite, values[k], Values(-inf)), smallest);
       non_finite_ += select(is_finite, Values(0), Values(1));
       values[k] = select(is_finite, values[k], Values(0));
     }
@@ -232,6 +244,10 @@ class RunningStatistics {
     square_scale_ = power_of_two(min(-unit_exponent(square_level) / (has_exact_squares ? 1 : 2), 1023));
     const int limit_exponent = min(unit_exponent(level + 1), unit_exponent(square_level + 1) / 2) - 1;
     limit_ = max(Real(power_of_two(limit_exponent)), Real(least_positive));
+    constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+    const int lowest_square_bin = square_level - (has_exact_squares ? 1 : 2);
+    sum_floor_ = Real(power_of_two(unit_exponent(level - 1) + fraction_bits));
+    square_floor_ = Real(power_of_two(unit_exponent(lowest_square_bin) / 2 + fraction_bits));
   }
 
   detail::LaneBins<Width> sum_, squares_, square_errors_;
@@ -243,6 +259,8 @@ class RunningStatistics {
   /// Values below `limit_` fit these levels, and the scales bring them to the units of the top bins.
   double scale_ = 0, square_scale_ = 0;
   Real limit_ = 0;
+  /// Values from these on leave nothing in the last bin of the sum, and of the squares.
+  Real sum_floor_ = 0, square_floor_ = 0;
 };
 
 template <Arithmetic Value>

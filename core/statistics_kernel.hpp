@@ -22,17 +22,31 @@ struct StatisticsOfRuns {
 
   KOKKOS_FORCEINLINE_FUNCTION Statistics operator()(std::int64_t result, const ItemRange& runs) const {
     const Real* field = origin + outer.offset_of(result);
+    RunCursor<run_length> run(walk, runs);
     Running running;
-    for (RunCursor<run_length> run(walk, runs); !run.is_done(); run.advance()) {
-      const Real* first = field + run.offset();
-      int left = run.count();
+    Values values[packs];
+    if constexpr (is_gpu<Exec>) {
+      // Each run is loaded while the one before it is summed.
+      if (run.is_done()) return {};
+      Values next[packs];
+      int next_count = run.count();
+      load(next, field + run.offset(), next_count);
       do {
-        Values values[packs];
-        load(values, first, left);
-        running.add(values, min(left, int(batch)));
-        first += batch * walk.step;
-        left -= batch;
-      } while (run_length > batch && left > 0);
+        const int count = next_count;
+        KEEL_UNROLL
+        for (int k = 0; k < packs; ++k) values[k] = next[k];
+        run.advance();
+        if (!run.is_done()) load(next, field + run.offset(), next_count = run.count());
+        running.add(values, count);
+      } while (!run.is_done());
+    } else {
+      for (; !run.is_done(); run.advance()) {
+        const Real* first = field + run.offset();
+        for (int left = run.count(); left > 0; left -= batch, first += batch * walk.step) {
+          load(values, first, left);
+          running.add(values, min(left, int(batch)));
+        }
+      }
     }
     return running.total();
   }
@@ -42,9 +56,8 @@ struct StatisticsOfRuns {
     const std::int64_t step = walk.step;
     if (count < batch) {
       KEEL_UNROLL
-      for (int k = 0; k < packs; ++k) {
-        values[k] = Values::generate(
-            [&](int lane) { return k * width + lane < count ? first[(k * width + lane) * step] : quiet_nan<Real>; });
+      for (int k = 0; k < packs; ++k, first += width * step, count -= width) {
+        values[k] = Values::generate([&](int lane) { return lane < count ? first[lane * step] : quiet_nan<Real>; });
       }
     } else if (width > 1 && step == 1) {
       KEEL_UNROLL
@@ -71,11 +84,9 @@ void launch_statistics(const Exec& exec, const MergingReduce<Statistics, Exec>& 
                        const FieldLayout& layout, Statistics* results) {
   using Body = StatisticsOfRuns<Exec, Real>;
   const GridWalk walk = plan_walk(layout.grid, Body::run_length, is_gpu<Exec>);
-  ReductionWork work{.items = walk.runs,
-                     .items_per_call = running_sum_capacity / Body::run_length,
-                     .items_per_thread = is_gpu<Exec> ? 1 : 8,
-                     .results = layout.outer.size(),
-                     .interleaved = layout.interleaved()};
+  ReductionWork work = work_of<Exec>(walk, running_sum_capacity / Body::run_length);
+  work.results = layout.outer.size();
+  work.interleaved = layout.interleaved();
   if constexpr (!is_gpu<Exec>) {
     // A host thread takes interleaved results in turn, so a turn's points must still be in the cache for the next.
     work.items_per_call = int(max<std::int64_t>(work.items_per_call / max<std::int64_t>(work.interleaved, 1), 2));

@@ -4,6 +4,7 @@ if(KEEL_ENABLE_MPI)
       block_copy.cpp
       communicator.cpp
       decomposition.cpp
+      global_histogram.cpp
       global_merge.cpp
       halo_plan.cpp
       staging.cpp

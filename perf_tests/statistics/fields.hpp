@@ -28,7 +28,7 @@ Kokkos::View<Real*> random_values(std::int64_t count, int binades = 1, int nan_p
 /// Times `work`, and reports the rate at which it reads `bytes`.
 template <class Work>
 void measure_reading(benchmark::State& state, double bytes, const Work& work) {
-  state.counters["GB/s"] = bytes / measure(state, work, 7) / 1e9;
+  state.counters["GB/s"] = bytes / measure(state, work, is_gpu<Exec> ? 5 : 15) / 1e9;
 }
 
 }  // namespace keel::perf

@@ -68,6 +68,18 @@ BENCHMARK_TEMPLATE(statistics, double, Left)->Apply(shapes);
 BENCHMARK_TEMPLATE(statistics, float, Right)->Apply(shapes);
 BENCHMARK_TEMPLATE(statistics, float, Left)->Apply(shapes);
 
+/// What a time loop pays that leaves its results on the device.
+void statistics_without_waiting(benchmark::State& state) {
+  const Exec exec;
+  const std::int64_t n = state.range(0) + 4;
+  const auto values = random_values<double>(3 * n * n * n);
+  const Kokkos::View<double****, Right> field(values.data(), 3, n, n, n);
+  const FieldStatistics statistics(exec, field, {.outer_axes = 1, .ghosts = {2}});
+  const Kokkos::View<Statistics*> results("benchmark::results", 3);
+  measure_reading(state, 24 * std::pow(n - 4, 3), [&] { statistics(exec, field, results); });
+}
+BENCHMARK(statistics_without_waiting)->Apply(measured)->Arg(32)->Arg(128);
+
 /// Arguments: the binades that the values span, and the period of NaN.
 template <class Real>
 void statistics_of_awkward_values(benchmark::State& state) {

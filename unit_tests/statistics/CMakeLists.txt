@@ -1,6 +1,8 @@
 keel_add_test(statistics
   SOURCES
     field_statistics_test.cpp
+    histogram_test.cpp
+    reduction_test.cpp
     reproducible_sum_test.cpp
     statistics_test.cpp
   LIBRARIES Keel::core)

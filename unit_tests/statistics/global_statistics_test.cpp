@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <keel/core/field_histogram.hpp>
+#include <keel/parallel/global_histogram.hpp>
+#include <keel/parallel/global_reduction.hpp>
 #include <keel/parallel/global_statistics.hpp>
 #include <support/expect.hpp>
 #include <support/ranks.hpp>
@@ -65,6 +68,47 @@ TEST(GlobalFieldStatistics, AMistakeOnOneRankThrowsOnAll) {
   if (comm.size() == 1) return;
   EXPECT_TRUE(testing::throws_with("is 2 on one rank and 3 on another",
                                    [&] { field_statistics(Exec(), comm, odd, {.outer_axes = 1}); }));
+}
+
+std::vector<std::uint64_t> reduced_bits(const Communicator& comm, const Kokkos::View<double*>& values, int begin,
+                                        int end) {
+  const auto value = KOKKOS_LAMBDA(int i) { return values(i); };
+  GlobalReduction reduction(Exec(), comm, GridPoints<1>{{begin}, {end}}, reduce::avg("avg", value),
+                            reduce::min("min", value));
+  return reduction(Exec(), [](const ReductionResults& results) {
+    return std::vector{bits(results["avg"].value()), bits(results["min"].value())};
+  });
+}
+
+TEST(GlobalReduction, AveragesOverThePointsOfAllRanks) {
+  const Communicator comm(MPI_COMM_WORLD);
+  std::mt19937_64 random(3);
+  const auto values = testing::scattered_values(random, 5000, -150, 20);
+  const Summary whole = testing::statistics_of(values).summary();
+  const auto on_device = copy_to_device(Exec(), "test::values", values);
+  for (int trial = 0; trial < 10; ++trial) {
+    const auto [begin, end] = random_share(comm, random, 5000);
+    EXPECT_EQ(reduced_bits(comm, on_device, begin, end), (std::vector{bits(whole.mean), bits(whole.min)}));
+  }
+}
+
+TEST(GlobalHistogram, WeightsHaveTheBitsOfOneRankAndBinsMustAgree) {
+  const Communicator comm(MPI_COMM_WORLD);
+  std::mt19937_64 random(4);
+  const auto values = copy_to_device(Exec(), "test::values", testing::scattered_values(random, 300, -3, 2));
+  const auto weights = copy_to_device(Exec(), "test::weights", testing::scattered_values(random, 300, -2000, 200));
+  FieldHistogram histogram(Exec(), values, weights, {Bins::linear(100, -2, 2)});
+  const Histogram whole = histogram(Exec(), values, weights).front();
+  for (int trial = 0; trial < 10; ++trial) {
+    const auto share = random_share(comm, random, 300);
+    const auto merged = histogram(Exec(), Kokkos::subview(values, share), Kokkos::subview(weights, share));
+    all_merge(comm, merged);
+    EXPECT_EQ(merged[0].counts(), whole.counts());
+    EXPECT_EQ(merged[0].weights(), whole.weights());
+  }
+  if (comm.size() == 1) return;
+  std::vector differing{Histogram(Bins::linear(4, 0, 1 + comm.rank()))};
+  EXPECT_TRUE(testing::throws_with("need the same bins", [&] { all_merge(comm, differing); }));
 }
 
 }  // namespace

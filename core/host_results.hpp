@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <keel/core/backend.hpp>
+#include <span>
+
+namespace keel {
+
+/// Host memory into which a kernel writes its results directly. Value is plain data without padding.
+template <class Value>
+class HostResults {
+ public:
+  HostResults() = default;
+
+  template <class Exec>
+  HostResults(const Exec& exec, const std::string& label, std::int64_t count)
+      : label_(label), values_(allocate<decltype(values_)>(exec, label, count)) {}
+
+  /// Calls `launch(view)`, which must have `exec` write each entry of the View once, and waits for them.
+  template <class Exec, class Launch>
+  std::span<Value> receive(const Exec& exec, const Launch& launch) const {
+    const std::span values(values_.data(), values_.size());
+    const bool is_watched = is_gpu<Exec> && values.size_bytes() <= most_watched_bytes;
+    if (is_watched) std::memset(static_cast<void*>(values.data()), int(unwritten & 0xff), values.size_bytes());
+    launch(values_);
+    if (!is_watched || !arrive_soon(values)) fence(exec, label_);
+    return values;
+  }
+
+ private:
+  static constexpr std::size_t most_watched_bytes = 8192;
+  static constexpr std::uint32_t unwritten = 0xa5a5a5a5;
+
+  /// Results reach the host some microseconds before the news that their kernel has ended. A slow or failed kernel,
+  /// or a result that happens to read `unwritten`, is left to the fence.
+  static bool arrive_soon(std::span<Value> values) {
+    static_assert(sizeof(Value) % sizeof(unwritten) == 0);
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    const auto* words = reinterpret_cast<const volatile std::uint32_t*>(values.data());
+    for (std::size_t k = 0; k < values.size_bytes() / sizeof(unwritten); ++k) {
+      while (words[k] == unwritten) {
+        if (std::chrono::steady_clock::now() > deadline) return false;
+      }
+    }
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return true;
+  }
+
+  std::string label_;
+  Kokkos::View<Value*, PinnedSpace> values_;
+};
+
+}  // namespace keel
