@@ -65,6 +65,7 @@ function(keel_add_library name)
                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} ${scope} ${ARG_PUBLIC})
   set_property(GLOBAL APPEND PROPERTY KEEL_PARTS ${name})
+  set_property(GLOBAL PROPERTY KEEL_NEEDS_OF_${name} ${ARG_PUBLIC} ${ARG_PRIVATE})
 endfunction()
 
 # keel_add_program(name SOURCES ... LIBRARIES ...), skipped like a library.

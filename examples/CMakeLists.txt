@@ -13,5 +13,6 @@ endfunction()
 
 keel_add_example(maps Keel::maps)
 keel_add_example(stress Keel::parallel Keel::io_stress)
+keel_add_example(statistics Keel::core)
 keel_add_example(halo Keel::parallel)
 keel_add_example(wave Keel::parallel Keel::io)

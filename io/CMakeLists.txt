@@ -1,8 +1,3 @@
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "Keel::io needs a parallel HDF5. Point HDF5_ROOT to one, or set KEEL_ENABLE_HDF5=OFF.")
-endif()
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(KEEL_STB_INCLUDE_DIR stb/stb_easy_font.h REQUIRED)
@@ -14,6 +9,7 @@ keel_add_library(io
     image.cpp
     output_path.cpp
     plot.cpp
+    staged_file.cpp
     text_file.cpp
   PUBLIC Keel::parallel HDF5::HDF5
   PRIVATE PNG::PNG pugixml::pugixml)

@@ -262,7 +262,10 @@ Hdf5File Hdf5File::open(const std::filesystem::path& path) {
   return reading([&] {
     const std::string action = "cannot read " + path.string();
     if (access(path.c_str(), R_OK) != 0) throw Error(action, ": ", std::strerror(errno));
-    if (H5Fis_hdf5(path.c_str()) <= 0) throw Error(action, ": it is not an HDF5 file");
+    if (H5Fis_hdf5(path.c_str()) <= 0) {
+      const char* advice = "; `nccopy -k nc4` converts a classic netCDF file";
+      throw Error(action, ": it is not an HDF5 file", path.extension() == ".nc" ? advice : "");
+    }
     return Hdf5File(Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), action), path.string(), std::nullopt);
   });
 }

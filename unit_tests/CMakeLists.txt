@@ -38,7 +38,7 @@ function(keel_add_test name)
   endforeach()
 endfunction()
 
-# keel_add_command_test(file.py) runs a pytest file against the keel command.
+# keel_add_command_test(file.py [VARIABLE=value...]) runs a pytest file against the keel command.
 function(keel_add_command_test file)
   if(TARGET keel)
     find_package(Python3 REQUIRED COMPONENTS Interpreter)
@@ -46,9 +46,9 @@ function(keel_add_command_test file)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider
                                   ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-      "${KEEL_TEST_ENVIRONMENT};KEEL_COMMAND=$<TARGET_FILE:keel>;KEEL_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+      "${KEEL_TEST_ENVIRONMENT};KEEL_COMMAND=$<TARGET_FILE:keel>;KEEL_MPIEXEC=${MPIEXEC_EXECUTABLE};${ARGN}")
   endif()
 endfunction()
 
-keel_add_subdirectories(. core statistics parallel io cli rules benchmarks)
+keel_add_subdirectories(. core statistics parallel io cli rules benchmarks package)
 keel_add_subdirectories(physics ${KEEL_PHYSICS})

@@ -71,7 +71,7 @@ LogisticTotals run_logistic(const Communicator& comm, const LogisticOptions& opt
   const bool has_exponents = options.lyapunov_steps > 0;
   MapSinks<maps::SweepFile, maps::BifurcationDiagram> sinks{comm, outputs, share};
   if (!outputs.file.path.empty()) {
-    Hdf5Object& root = sinks.file.emplace(comm, outputs.file, rates, options.keep, has_exponents).root();
+    Hdf5Object& root = sinks.file.emplace(comm, outputs.file, rates, options.keep, has_exponents).file();
     root.set_attribute("map", "logistic");
     root.set_attribute("start", options.start[0]);
     root.set_attribute("transient", options.transient);
@@ -104,7 +104,7 @@ MandelbrotTotals run_mandelbrot(const Communicator& comm, const MandelbrotOption
   const bool is_julia = !options.julia.empty();
   MapSinks<maps::EscapeFile, maps::EscapePicture> sinks{comm, outputs, share};
   if (!outputs.file.path.empty()) {
-    Hdf5Object& root = sinks.file.emplace(comm, outputs.file, xs, ys).root();
+    Hdf5Object& root = sinks.file.emplace(comm, outputs.file, xs, ys).file();
     root.set_attribute("map", is_julia ? "julia" : "mandelbrot");
     root.set_attribute(is_julia ? "c" : "start", is_julia ? options.julia : options.start);
     root.set_attribute("radius", options.radius[0]);

@@ -1,7 +1,7 @@
 /// The HDF5 files of sweeps and escape times, written piece by piece. Every call is collective.
 #pragma once
 
-#include <keel/io/hdf5.hpp>
+#include <keel/io/staged_file.hpp>
 #include <keel/physics/maps/piece.hpp>
 
 namespace keel::maps {
@@ -11,27 +11,6 @@ struct Destination {
   std::filesystem::path path;
   IfExists if_exists = IfExists::refuse;
   std::string options{};
-};
-
-/// A file that gets its name only from `finish`. Until then it is NAME.keel-partial, and an older file stays as it is.
-class StagedFile {
- public:
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-
-  /// The root group, for attributes.
-  Hdf5Object& root() { return *file_; }
-
-  void finish();
-
- protected:
-  /// Throws an InputError if the disk has no room for `bytes`.
-  StagedFile(const Communicator& comm, const Destination& destination, const std::string& format, double bytes);
-  ~StagedFile();
-
-  Communicator comm_;
-  std::filesystem::path path_, partial_path_;
-  std::optional<Hdf5File> file_;
 };
 
 /// Holds /r, /orbit as (keep, points), and /lyapunov if there are exponents.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <keel/io/plot.hpp>
+#include <keel/io/staged_file.hpp>
 #include <keel/io/statistics/outputs.hpp>
 
 namespace keel {
@@ -34,7 +35,13 @@ Image draw_histogram(const std::string& title, const Histogram& histogram, int r
 
 void write_statistics(const Communicator& comm, const std::filesystem::path& path,
                       std::span<const DatasetStatistics> datasets, const std::string& options, IfExists if_exists) {
-  Hdf5File file = Hdf5File::create(comm, path, {"statistics", 1, options}, if_exists);
+  double bytes = 0;
+  for (const DatasetStatistics& dataset : datasets) {
+    const int bins = dataset.histograms.empty() ? 0 : dataset.histograms.front().bins().count();
+    bytes += 16384 + 8 * double(dataset.summaries.size()) * (14 + 2.0 * bins);
+  }
+  StagedFile staged(comm, path, {"statistics", 1, options}, if_exists, bytes);
+  Hdf5File& file = staged.file();
   for (const DatasetStatistics& dataset : datasets) {
     for_each_statistic([&](const char* name, auto member) {
       write_rows(file, dataset, name, 0, [&](std::size_t k) { return std::vector{dataset.summaries[k].*member}; });
@@ -51,7 +58,7 @@ void write_statistics(const Communicator& comm, const std::filesystem::path& pat
     write_rows(file, dataset, "histogram/above", 0,
                [&](std::size_t k) { return std::vector{histograms[k].above().count}; });
   }
-  file.flush();
+  staged.finish();
 }
 
 Image draw_histograms(std::span<const DatasetStatistics> datasets) {

@@ -1,1 +1,1 @@
-keel_add_benchmark(statistics SOURCES statistics_benchmark.cpp LIBRARIES Keel::parallel)
+keel_add_benchmark(statistics SOURCES reduction_benchmark.cpp statistics_benchmark.cpp LIBRARIES Keel::parallel)

@@ -6,25 +6,6 @@
 namespace keel::perf {
 namespace {
 
-/// The ceiling: a plain sum, with enough independent loads to be bound by memory alone.
-void read_bandwidth(benchmark::State& state) {
-  constexpr int streams = 4;
-  const std::int64_t count = is_gpu<Exec> ? 1 << 28 : 1 << 25;
-  const auto values = random_values<double>(count);
-  const std::int64_t packs = count / streams / native_width<double>;
-  const auto sum_packs = KOKKOS_LAMBDA(std::int64_t k, double& sum) {
-    Pack<double> partial = 0;
-    for (int s = 0; s < streams; ++s) partial += Pack<double>::load(&values((k + s * packs) * native_width<double>));
-    sum += largest_lane(partial);
-  };
-  measure_reading(state, 8.0 * count, [&] {
-    double sum = 0;
-    Kokkos::parallel_reduce("benchmark::read", index_range(Exec(), packs), sum_packs, sum);
-    benchmark::DoNotOptimize(sum);
-  });
-}
-BENCHMARK(read_bandwidth)->Apply(measured);
-
 template <class View>
 void time_statistics(benchmark::State& state, const View& field, int ghost) {
   const Exec exec;

@@ -8,3 +8,4 @@ keel_add_test(statistics
   LIBRARIES Keel::core)
 
 keel_add_test(global_statistics SOURCES global_statistics_test.cpp LIBRARIES Keel::parallel RANKS 1 3)
+keel_add_command_test(stats_command_test.py)

@@ -1,0 +1,26 @@
+# An application that embeds Keel. HOW is find_package, add_subdirectory or FetchContent; it builds EXAMPLE.cpp.
+cmake_minimum_required(VERSION 3.22)
+project(Application LANGUAGES CXX)
+set(settings_before "${CMAKE_BUILD_TYPE};${CMAKE_CXX_FLAGS};${CMAKE_CXX_STANDARD};${CMAKE_PREFIX_PATH}")
+
+if(HOW STREQUAL find_package)
+  find_package(Keel 0.1 REQUIRED COMPONENTS ${PARTS})
+else()
+  find_package(Kokkos REQUIRED)
+  set(CMAKE_DISABLE_FIND_PACKAGE_Kokkos ON)
+  if(HOW STREQUAL add_subdirectory)
+    add_subdirectory(${KEEL_AT} keel EXCLUDE_FROM_ALL)
+  else()
+    include(FetchContent)
+    FetchContent_Declare(Keel GIT_REPOSITORY ${KEEL_AT} GIT_TAG main)
+    FetchContent_MakeAvailable(Keel)
+  endif()
+endif()
+
+if(NOT settings_before STREQUAL "${CMAKE_BUILD_TYPE};${CMAKE_CXX_FLAGS};${CMAKE_CXX_STANDARD};${CMAKE_PREFIX_PATH}")
+  message(FATAL_ERROR "Keel changed the application's settings")
+endif()
+
+add_executable(application ${EXAMPLE}.cpp)
+list(TRANSFORM PARTS PREPEND Keel::)
+target_link_libraries(application PRIVATE ${PARTS})
