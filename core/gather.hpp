@@ -3,6 +3,13 @@
 
 #include <keel/core/pack.hpp>
 
+/// For a loop with a long body, whose arrays a GPU must keep in registers and a host may as well leave in its cache.
+#ifdef __CUDA_ARCH__
+#define KEEL_UNROLL_ON_GPU _Pragma("unroll")
+#else
+#define KEEL_UNROLL_ON_GPU
+#endif
+
 namespace keel {
 
 /// Bit i is set where lane i is true.
@@ -93,6 +100,31 @@ KOKKOS_FORCEINLINE_FUNCTION void gather_records(const RecordOf& record_of, Pack<
     fields[1] = bit_cast<Result>(_mm256_shuffle_ps(low[0], low[1], 0xee));
     fields[2] = bit_cast<Result>(_mm256_shuffle_ps(high[0], high[1], 0x44));
     fields[3] = bit_cast<Result>(_mm256_shuffle_ps(high[0], high[1], 0xee));
+  } else if constexpr (N == 8 && sizeof(T) == 8) {
+    const auto whole = [&](int lane) { return _mm256_loadu_pd(reinterpret_cast<const double*>(values(lane))); };
+    const auto row = [&](int lane) {
+      return _mm512_maskz_insertf64x4(0xff, _mm512_castpd256_pd512(whole(lane)), whole(lane + 2), 1);
+    };
+    const __m512d a = row(0), b = row(1), c = row(4), d = row(5);
+    const __m512d even[] = {_mm512_maskz_unpacklo_pd(0xff, a, b), _mm512_maskz_unpacklo_pd(0xff, c, d)};
+    const __m512d odd[] = {_mm512_maskz_unpackhi_pd(0xff, a, b), _mm512_maskz_unpackhi_pd(0xff, c, d)};
+    fields[0] = bit_cast<Result>(_mm512_maskz_shuffle_f64x2(0xff, even[0], even[1], 0x88));
+    fields[1] = bit_cast<Result>(_mm512_maskz_shuffle_f64x2(0xff, odd[0], odd[1], 0x88));
+    fields[2] = bit_cast<Result>(_mm512_maskz_shuffle_f64x2(0xff, even[0], even[1], 0xdd));
+    fields[3] = bit_cast<Result>(_mm512_maskz_shuffle_f64x2(0xff, odd[0], odd[1], 0xdd));
+  } else if constexpr (N == 16 && sizeof(T) == 4) {
+    const auto quad = [&](int lane) { return _mm_loadu_ps(reinterpret_cast<const float*>(values(lane))); };
+    const auto row = [&](int lane) {
+      const __m512 half = _mm512_insertf32x4(_mm512_castps128_ps512(quad(lane)), quad(lane + 4), 1);
+      return _mm512_insertf32x4(_mm512_insertf32x4(half, quad(lane + 8), 2), quad(lane + 12), 3);
+    };
+    const __m512 a = row(0), b = row(1), c = row(2), d = row(3);
+    const __m512 low[] = {_mm512_maskz_unpacklo_ps(0xffff, a, b), _mm512_maskz_unpacklo_ps(0xffff, c, d)};
+    const __m512 high[] = {_mm512_maskz_unpackhi_ps(0xffff, a, b), _mm512_maskz_unpackhi_ps(0xffff, c, d)};
+    fields[0] = bit_cast<Result>(_mm512_maskz_shuffle_ps(0xffff, low[0], low[1], 0x44));
+    fields[1] = bit_cast<Result>(_mm512_maskz_shuffle_ps(0xffff, low[0], low[1], 0xee));
+    fields[2] = bit_cast<Result>(_mm512_maskz_shuffle_ps(0xffff, high[0], high[1], 0x44));
+    fields[3] = bit_cast<Result>(_mm512_maskz_shuffle_ps(0xffff, high[0], high[1], 0xee));
   }
 #endif
   else {

@@ -19,6 +19,63 @@ struct Wraps {
   int along[max_dimensions] = {0, 0, 0};
 };
 
+namespace detail {
+
+struct ParticleRoute {
+  /// Negative where nothing is sent.
+  int link = -1;
+  Wraps wraps{};
+};
+
+struct Parcel {
+  int particle;
+  Wraps wraps;
+};
+
+/// Advances a link's cursor for each of its particles, and lists the particle there unless `parcels` is null.
+template <class TilesOf>
+struct RouteParticles {
+  TilesOf tiles_of;
+  int reach[max_dimensions];
+  const ParticleRoute* routes;
+  int* cursors;
+  Parcel* parcels;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int particle) const {
+    const TileSteps steps = tiles_of(particle);
+    const int* r = reach;
+    for (int a = max(steps.first[0], -r[0]); a <= min(steps.last[0], r[0]); ++a) {
+      for (int b = max(steps.first[1], -r[1]); b <= min(steps.last[1], r[1]); ++b) {
+        for (int c = max(steps.first[2], -r[2]); c <= min(steps.last[2], r[2]); ++c) {
+          const ParticleRoute& route = routes[((a + r[0]) * (2 * r[1] + 1) + b + r[1]) * (2 * r[2] + 1) + c + r[2]];
+          if (route.link < 0) continue;
+          const int place = Kokkos::atomic_fetch_add(&cursors[route.link], 1);
+          if (parcels) parcels[place] = {particle, route.wraps};
+        }
+      }
+    }
+  }
+};
+
+template <class Record, class Pack>
+struct PackParcels {
+  Pack pack;
+  const Parcel* parcels;
+  Record* records;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int k) const { records[k] = pack(parcels[k].particle, parcels[k].wraps); }
+};
+
+template <class Record, class Unpack>
+struct UnpackParcels {
+  Unpack unpack;
+  const Record* records;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int k) const { unpack(k, records[k]); }
+};
+
+}  // namespace detail
+
 /// Sends particles to the ranks of nearby tiles: once, as they migrate, or at every step, as ghosts. There is one
 /// message for each neighbouring rank. Every call is collective. With threads, the order of arrival is not fixed.
 template <class Record, class Exec = Kokkos::DefaultExecutionSpace>
@@ -27,7 +84,7 @@ class ParticleExchange {
   /// Particles can go up to `reach` tiles along each axis.
   ParticleExchange(const Exec& exec, const Decomposition& tiles, const RankCoordinates& reach,
                    Staging staging = Staging::automatic)
-      : counts_(tiles.comm(), Staging::host), records_(tiles.comm(), staging) {
+      : counts_(tiles.comm(), Staging::host), records_(tiles.comm(), staging), reach_(reach) {
     std::vector<Route> routes;
     RankCoordinates step{};
     for (step[0] = -reach[0]; step[0] <= reach[0]; ++step[0]) {
@@ -35,9 +92,8 @@ class ParticleExchange {
         for (step[2] = -reach[2]; step[2] <= reach[2]; ++step[2]) routes.push_back(route_to(tiles, step));
       }
     }
-    std::copy(reach.begin(), reach.end(), router_.reach);
-    router_.routes = copy_to_device(exec, "keel::ParticleExchange::routes", routes);
-    router_.cursors = allocate<Array<int>>(exec, "keel::ParticleExchange::cursors", links_.size());
+    routes_ = copy_to_device(exec, "keel::ParticleExchange::routes", routes);
+    cursors_ = allocate<Array<int>>(exec, "keel::ParticleExchange::cursors", links_.size());
     host_cursors_ = allocate<Kokkos::View<int*, PinnedSpace>>(exec, "keel::ParticleExchange::counts", links_.size());
     counts_.set_links(exec, links_);
   }
@@ -46,9 +102,9 @@ class ParticleExchange {
   /// this one and those beyond the reach or a closed end. Returns how many particles will arrive. Waits for `exec`.
   template <class TilesOf>
   int plan(const Exec& exec, int count, const TilesOf& tiles_of) {
-    Kokkos::deep_copy(exec, router_.cursors, 0);
-    router_.route(exec, count, tiles_of, {});
-    Kokkos::deep_copy(exec, host_cursors_, router_.cursors);
+    Kokkos::deep_copy(exec, cursors_, 0);
+    route(exec, count, tiles_of, nullptr);
+    Kokkos::deep_copy(exec, host_cursors_, cursors_);
     fence(exec, "keel::ParticleExchange::counted");
     std::copy_n(host_cursors_.data(), links_.size(), counts_.send_buffer());
     counts_.start(exec);
@@ -66,8 +122,8 @@ class ParticleExchange {
     if (sent_ > int(parcels_.size())) {
       parcels_ = allocate<Array<Parcel>>(exec, "keel::ParticleExchange::parcels", sent_ + sent_ / 4 + 64);
     }
-    Kokkos::deep_copy(exec, router_.cursors, host_cursors_);
-    if (sent_ > 0) router_.route(exec, count, tiles_of, parcels_);
+    Kokkos::deep_copy(exec, cursors_, host_cursors_);
+    if (sent_ > 0) route(exec, count, tiles_of, parcels_.data());
     return received_;
   }
 
@@ -75,62 +131,27 @@ class ParticleExchange {
   /// two plans, k always stands for the same particle. Allocates nothing; the unpacking is left running on `exec`.
   template <class Pack, class Unpack>
   void exchange(const Exec& exec, const Pack& pack, const Unpack& unpack) {
-    const Parcel* parcels = parcels_.data();
-    Record* outgoing = records_.send_buffer();
-    const Record* incoming = records_.receive_buffer();
-    Kokkos::parallel_for(
-        "keel::ParticleExchange::pack", index_range(exec, sent_),
-        KOKKOS_LAMBDA(std::int64_t k) { outgoing[k] = pack(parcels[k].particle, parcels[k].wraps); });
+    Kokkos::parallel_for("keel::ParticleExchange::pack", index_range(exec, sent_),
+                         detail::PackParcels<Record, Pack>{pack, parcels_.data(), records_.send_buffer()});
     records_.start(exec);
     records_.finish();
-    Kokkos::parallel_for(
-        "keel::ParticleExchange::unpack", index_range(exec, received_),
-        KOKKOS_LAMBDA(std::int64_t k) { unpack(int(k), incoming[k]); });
+    Kokkos::parallel_for("keel::ParticleExchange::unpack", index_range(exec, received_),
+                         detail::UnpackParcels<Record, Unpack>{unpack, records_.receive_buffer()});
   }
 
-  // The types below are public because nvcc requires it of all that a kernel captures.
+ private:
   template <class T>
   using Array = Kokkos::View<T*, typename Exec::memory_space>;
+  using Route = detail::ParticleRoute;
+  using Parcel = detail::Parcel;
 
-  struct Route {
-    /// Negative where nothing is sent.
-    int link = -1;
-    Wraps wraps{};
-  };
+  template <class TilesOf>
+  void route(const Exec& exec, int count, const TilesOf& tiles_of, Parcel* parcels) const {
+    const detail::RouteParticles<TilesOf> kernel{
+        tiles_of, {reach_[0], reach_[1], reach_[2]}, routes_.data(), cursors_.data(), parcels};
+    Kokkos::parallel_for("keel::ParticleExchange::route", index_range(exec, count), kernel);
+  }
 
-  struct Parcel {
-    int particle;
-    Wraps wraps;
-  };
-
-  struct Router {
-    int reach[max_dimensions] = {};
-    Array<Route> routes;
-    Array<int> cursors;
-
-    /// Advances a link's cursor for each of its particles, and lists the particle there unless `parcels` is empty.
-    template <class TilesOf>
-    void route(const Exec& exec, int count, const TilesOf& tiles_of, const Array<Parcel>& parcels) const {
-      const Router self = *this;
-      Kokkos::parallel_for(
-          "keel::ParticleExchange::route", index_range(exec, count), KOKKOS_LAMBDA(std::int64_t particle) {
-            const TileSteps steps = tiles_of(int(particle));
-            const int* r = self.reach;
-            for (int a = max(steps.first[0], -r[0]); a <= min(steps.last[0], r[0]); ++a) {
-              for (int b = max(steps.first[1], -r[1]); b <= min(steps.last[1], r[1]); ++b) {
-                for (int c = max(steps.first[2], -r[2]); c <= min(steps.last[2], r[2]); ++c) {
-                  const Route& way = self.routes(((a + r[0]) * (2 * r[1] + 1) + b + r[1]) * (2 * r[2] + 1) + c + r[2]);
-                  if (way.link < 0) continue;
-                  const int place = Kokkos::atomic_fetch_add(&self.cursors(way.link), 1);
-                  if (parcels.size() > 0) parcels(place) = {int(particle), way.wraps};
-                }
-              }
-            }
-          });
-    }
-  };
-
- private:
   Route route_to(const Decomposition& tiles, const RankCoordinates& step) {
     const std::optional<int> rank = tiles.neighbour(step);
     if (!rank || step == RankCoordinates{}) return {};
@@ -147,7 +168,9 @@ class ParticleExchange {
   NeighbourMessages<int, Exec> counts_;
   NeighbourMessages<Record, Exec> records_;
   std::vector<MessageLink> links_;
-  Router router_;
+  RankCoordinates reach_;
+  Array<Route> routes_;
+  Array<int> cursors_;
   Kokkos::View<int*, PinnedSpace> host_cursors_;
   Array<Parcel> parcels_;
   int sent_ = 0, received_ = 0;

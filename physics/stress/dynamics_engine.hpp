@@ -131,18 +131,6 @@ class DynamicsEngine final : public Dynamics {
            samples_.device_bytes();
   }
 
-  /// Fills the current sites from freshly sorted atoms and ghosts. Public because nvcc requires it.
-  void write_sites(int count) const {
-    const SiteWriter<Real> write = writer_for(step_);
-    const Atom* atoms = atoms_.data();
-    std::int64_t* stale_from = data_.stale_from;
-    Kokkos::parallel_for(
-        "keel::Dynamics::write_sites", index_range(exec_, std::max(count, 1)), KOKKOS_LAMBDA(int i) {
-          if (i == 0) *stale_from = never;
-          if (i < count) write(i, atoms[i].position, atoms[i].type);
-        });
-  }
-
  private:
   template <class T>
   using Array = DeviceArray<T, Exec>;
@@ -193,7 +181,8 @@ class DynamicsEngine final : public Dynamics {
     return {data_.forces.format, box_, sort_.sorted().site_of, sites_[step % 2].data()};
   }
 
-  int team_size() const { return is_gpu<Exec> ? (data_.lanes > 4 ? 256 : 128) / data_.lanes : 1; }
+  static constexpr int team_threads = is_gpu<Exec> ? 128 : 1;
+  int team_size() const { return team_threads / data_.lanes; }
   int teams() const { return std::max(ceil_div(data_.atom_count, team_size() * atoms_per_thread<Exec>), 1); }
 
   void rebuild() {
@@ -205,7 +194,9 @@ class DynamicsEngine final : public Dynamics {
       data_.atom_count = sort_.atom_count();
       data_.sorted = sort_.sorted();
       for (Array<Site>& sites : sites_) make_room(exec_, sites, sort_.site_count(), "keel::Dynamics::sites");
-      write_sites(data_.atom_count + ghosts);
+      const int sources = data_.atom_count + ghosts;
+      Kokkos::parallel_for("keel::Dynamics::write_sites", index_range(exec_, sources + 1),
+                           RenewSites<Real>{writer_for(step_), atoms_.data(), sources, data_.stale_from});
       samples_.set_teams(exec_, teams(), taken_);
       list_.build(exec_, data_.sorted, data_.atom_count);
       data_.forces.neighbours = list_.rows();
@@ -275,19 +266,17 @@ class DynamicsEngine final : public Dynamics {
     data_.team_sums = team_sums;
     data_.forces.sites = sites_[step % 2].data();
     data_.write_next_sites = writer_for(step + 1);
-    if (masses_.size() > 1) {
-      team_sums ? launch<true, true>() : launch<true, false>();
-    } else {
-      team_sums ? launch<false, true>() : launch<false, false>();
-    }
+    team_sums ? launch<true>() : launch<false>();
     data_.completes = moves;
   }
 
-  template <bool is_mixture, bool measures>
+  /// The number of teams that must fit on a GPU's multiprocessor limits their registers.
+  template <bool measures, int resident_teams = sizeof(Real) == 8 ? 5 : 8>
   void launch() const {
-    const Kokkos::TeamPolicy<Exec> policy(exec_, teams(), team_size(), data_.lanes);
+    const Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, resident_teams>> policy(exec_, teams(),
+                                                                                              team_size(), data_.lanes);
     static const std::string label = "keel::Dynamics::step";
-    Kokkos::parallel_for(label, lightweight(policy), TimeStep<Exec, Potential, Real, is_mixture, measures>{data_});
+    Kokkos::parallel_for(label, lightweight(policy), TimeStep<Exec, Potential, Real, measures>{data_});
   }
 
   std::vector<Measurement> collect(std::span<const std::int64_t> steps) {

@@ -25,23 +25,20 @@ struct StressTensor {
 /// The sums behind a stress tensor, as plain data that can wait on the device and be merged over ranks.
 template <int D>
 struct StressSums {
-  using Part = MergeableArray<ReproducibleSum, D * D>;
+  /// Of s and of m v v^T, row by row.
+  ReproducibleSum virial[D * D], kinetic[D * D];
 
-  /// The virial of the first and the second half of the atoms, and m v v^T. A thread has registers for one part only,
-  /// and these three are about equally much work.
-  MergeableArray<Part, 3> parts;
-
-  KOKKOS_INLINE_FUNCTION void merge(const StressSums& other) { parts.merge(other.parts); }
+  KOKKOS_INLINE_FUNCTION void merge(const StressSums& other) {
+    for (int c = 0; c < D * D; ++c) virial[c].merge(other.virial[c]), kinetic[c].merge(other.kinetic[c]);
+  }
 
   StressTensor<D> tensor(double volume) const {
     if (!(volume > 0)) throw InputError("keel::stress_tensor: the volume must be positive, not ", volume);
-    Part virial = parts[0];
-    virial.merge(parts[1]);
     StressTensor<D> result;
     for (int a = 0; a < D; ++a) {
       for (int b = 0; b < D; ++b) {
         result.virial[a][b] = virial[a * D + b].value() / volume;
-        result.kinetic[a][b] = 0 - parts[2][a * D + b].value() / volume;
+        result.kinetic[a][b] = 0 - kinetic[a * D + b].value() / volume;
         result.total[a][b] = result.virial[a][b] + result.kinetic[a][b];
       }
     }
@@ -50,132 +47,151 @@ struct StressSums {
 
   double kinetic_energy() const {
     ReproducibleSum trace;
-    for (int a = 0; a < D; ++a) trace += parts[2][a * D + a];
+    for (int a = 0; a < D; ++a) trace += kinetic[a * D + a];
     return trace.value() / 2;
   }
 };
 
 namespace detail {
 
+/// A thread has registers for a few running sums only, so the work is cut into parts of D sums. The first parts take
+/// the virial's columns D at a time; kinetic part k takes the components (a, a + k), counted round the axes.
+template <int D>
+struct StressParts {
+  using Sums = MergeableArray<ReproducibleSum, D>;
+  static constexpr int kinetic_parts = D / 2 + 1, most = D + kinetic_parts;
+
+  bool is_symmetric;
+  StressSums<D>* target;
+
+  KOKKOS_INLINE_FUNCTION int virial_parts() const { return is_symmetric ? ceil_div(symmetric_count<D>, D) : D; }
+
+  /// Puts a finished part in its places.
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t part, const Sums& sums) const {
+    KEEL_UNROLL
+    for (int k = 0; k < D; ++k) {
+      if (const int shift = int(part) - virial_parts(); shift >= 0) {
+        // Half way round an even number of axes, each component comes up twice.
+        const int partner = (k + shift) % D;
+        if (2 * shift != D || k < partner)
+          target->kinetic[k * D + partner] = target->kinetic[partner * D + k] = sums[k];
+        continue;
+      }
+      KEEL_NO_UNROLL
+      for (int c = 0; c < D * D; ++c) {
+        if ((is_symmetric ? symmetric_index<D>(c / D, c % D) : c) == part * D + k) target->virial[c] = sums[k];
+      }
+    }
+  }
+};
+
+/// The atoms that a thread loads before it adds any, to keep memory busy: packs of them, `step` apart, below `end`.
+template <int pack_count>
+struct AtomBatch {
+  static constexpr int packs = pack_count, width = native_width<double>;
+  std::int64_t first, step, end;
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit AtomBatch(ItemRange range)
+      : first(range.begin), step(range.step * width), end(range.end) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_empty() const { return first >= end; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_full() const { return first + (packs - 1) * step + width <= end; }
+  KOKKOS_FORCEINLINE_FUNCTION void advance() { first += packs * step; }
+
+  /// Unless the batch is known to be full, atoms past the end are 0.
+  template <bool known_full, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void load(const T* column, std::int64_t stride, Pack<T, width> (&values)[packs]) const {
+    const T* source = column + first * stride;
+    KEEL_UNROLL_ON_GPU
+    for (int k = 0; k < packs; ++k) {
+      values[k] = Pack<T, width>::generate([&](int lane) {
+        return known_full || first + k * step + lane < end ? source[k * (step * stride) + lane * stride] : T(0);
+      });
+    }
+  }
+};
+
 /// `Count` values for each atom, in any layout.
 template <class T, int Count>
 struct AtomColumns {
+  using Values = Pack<T, native_width<double>>;
+
   const T* columns[Count];
   std::int64_t stride;
-
-  /// Lanes from `end` on are 0.
-  template <bool may_pass_end>
-  KOKKOS_FORCEINLINE_FUNCTION Pack<T, native_width<double>> load(int column, std::int64_t atom,
-                                                                 std::int64_t end) const {
-    return Pack<T, native_width<double>>::generate(
-        [&](int lane) { return !may_pass_end || atom + lane < end ? columns[column][(atom + lane) * stride] : T(0); });
-  }
 };
 
-template <class Exec, int D, class Layout, class Virial, class Mass, class Velocity>
+template <int D, class Virial, class Mass, class Velocity>
 struct SumStress {
-  using Part = typename StressSums<D>::Part;
-  using Doubles = Pack<double>;
+  static constexpr int packs = native_width<double> == 1 && sizeof(Virial) + sizeof(Velocity) == 8 ? 8 : 4;
+  using Batch = AtomBatch<packs>;
 
-  AtomColumns<Virial, Layout::count> virial;
+  AtomColumns<Virial, D * D> virial;
   AtomColumns<Mass, 1> mass;
   AtomColumns<Velocity, D> velocity;
-  std::int64_t atoms;
+  int virial_parts;
 
-  /// Packs of atoms that a thread loads before it adds any, to keep memory busy.
-  static constexpr int in_flight = !is_gpu<Exec> ? 2 : sizeof(Virial) * Layout::count <= 36 ? 4 : 2;
-
-  KOKKOS_FORCEINLINE_FUNCTION Part operator()(std::int64_t part, ItemRange first_half) const {
-    const std::int64_t half = (atoms + 1) / 2;
-    const ItemRange second_half{first_half.begin + half, min(first_half.end + half, atoms), first_half.step};
-    Part result;
-    if (part < 2) {
-      RunningSum<> sums[Layout::count];
-      for_each_batch(part == 0 ? first_half : second_half, [&](auto batch) { add_virial(batch, sums); });
-      KEEL_UNROLL
-      for (int c = 0; c < D * D; ++c) result[c] = sums[Layout::index(c / D, c % D)].total();
+  KOKKOS_FORCEINLINE_FUNCTION typename StressParts<D>::Sums operator()(std::int64_t part, ItemRange atoms) const {
+    RunningSum<> sums[D];
+    if (part < virial_parts) {
+      sum_virial(virial.columns + part * D, Batch(atoms), sums);
     } else {
-      RunningSum<> sums[symmetric_count<D>];
-      for (int turn = 0; turn < 2; ++turn) {
-        for_each_batch(turn == 0 ? first_half : second_half, [&](auto batch) { add_kinetic(batch, sums); });
-      }
-      KEEL_UNROLL
-      for (int c = 0; c < D * D; ++c) result[c] = sums[symmetric_index<D>(c / D, c % D)].total();
+      sum_kinetic(int(part) - virial_parts, Batch(atoms), sums);
     }
-    return result;
+    typename StressParts<D>::Sums totals;
+    KEEL_UNROLL_ON_GPU
+    for (int k = 0; k < D; ++k) totals[k] = sums[k].total();
+    return totals;
   }
 
-  /// `packs` packs of atoms, `step` apart.
-  template <int pack_count>
-  struct Batch {
-    static constexpr int packs = pack_count;
-    std::int64_t first, step, end;
-
-    template <class T, int Count>
-    KOKKOS_FORCEINLINE_FUNCTION void load(const AtomColumns<T, Count>& source,
-                                          Pack<T, Doubles::width> (&values)[Count][packs]) const {
-      KEEL_UNROLL
-      for (int c = 0; c < Count * packs; ++c) {
-        values[c / packs][c % packs] = source.template load < packs == 1 > (c / packs, first + c % packs * step, end);
-      }
-    }
-  };
-
-  template <class Work>
-  KOKKOS_FORCEINLINE_FUNCTION static void for_each_batch(ItemRange range, const Work& work) {
-    const std::int64_t step = range.step * Doubles::width;
-    std::int64_t first = range.begin;
-    for (; first + (in_flight - 1) * step + Doubles::width <= range.end; first += in_flight * step) {
-      work(Batch<in_flight>{first, step, range.end});
-    }
-    for (; first < range.end; first += step) work(Batch<1>{first, step, range.end});
+  template <bool known_full, class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void load_columns(const Batch& batch, const T* const* columns, std::int64_t stride,
+                                                       Pack<T, Batch::width> (&values)[D][packs]) {
+    KEEL_UNROLL_ON_GPU
+    for (int c = 0; c < D; ++c) batch.template load<known_full>(columns[c], stride, values[c]);
   }
 
-  template <int packs>
-  KOKKOS_FORCEINLINE_FUNCTION void add_virial(Batch<packs> batch, RunningSum<>* sums) const {
-    Pack<Virial, Doubles::width> values[Layout::count][packs];
-    batch.load(virial, values);
-    KEEL_UNROLL
-    for (int c = 0; c < Layout::count; ++c) {
-      Doubles terms[packs];
-      KEEL_UNROLL
-      for (int k = 0; k < packs; ++k) terms[k] = convert<double>(values[c][k]);
-      sums[c].add(terms);
+  KOKKOS_FORCEINLINE_FUNCTION void sum_virial(const Virial* const* columns, Batch batch, RunningSum<>* sums) const {
+    for (; !batch.is_empty(); batch.advance()) {
+      typename decltype(virial)::Values s[D][packs];
+      if (batch.is_full()) {
+        load_columns<true>(batch, columns, virial.stride, s);
+      } else {
+        load_columns<false>(batch, columns, virial.stride, s);
+      }
+      KEEL_UNROLL_ON_GPU
+      for (int c = 0; c < D; ++c) {
+        Pack<double> terms[packs];
+        KEEL_UNROLL
+        for (int k = 0; k < packs; ++k) terms[k] = convert<double>(s[c][k]);
+        sums[c].add(terms);
+      }
     }
   }
 
-  template <int packs>
-  KOKKOS_FORCEINLINE_FUNCTION void add_kinetic(Batch<packs> batch, RunningSum<>* sums) const {
-    Pack<Mass, Doubles::width> m[1][packs];
-    Pack<Velocity, Doubles::width> v[D][packs];
-    batch.load(mass, m);
-    batch.load(velocity, v);
-    KEEL_UNROLL
-    for (int c = 0; c < D * D; ++c) {
-      const int a = c / D, b = c % D;
-      if (b < a) continue;
-      Doubles terms[packs];
-      KEEL_UNROLL
-      for (int k = 0; k < packs; ++k) {
-        terms[k] = convert<double>(m[0][k]) * convert<double>(v[a][k]) * convert<double>(v[b][k]);
+  KOKKOS_FORCEINLINE_FUNCTION void sum_kinetic(int shift, Batch batch, RunningSum<>* sums) const {
+    for (; !batch.is_empty(); batch.advance()) {
+      typename decltype(mass)::Values m[packs];
+      typename decltype(velocity)::Values v[D][packs];
+      if (batch.is_full()) {
+        batch.template load<true>(mass.columns[0], mass.stride, m);
+        load_columns<true>(batch, velocity.columns, velocity.stride, v);
+      } else {
+        batch.template load<false>(mass.columns[0], mass.stride, m);
+        load_columns<false>(batch, velocity.columns, velocity.stride, v);
       }
-      sums[symmetric_index<D>(a, b)].add(terms);
+      KEEL_UNROLL_ON_GPU
+      for (int a = 0; a < D; ++a) {
+        Pack<double> terms[packs];
+        KEEL_UNROLL
+        for (int k = 0; k < packs; ++k) {
+          const auto partner = shift == 0 ? v[a][k] : shift == 1 || D < 4 ? v[(a + 1) % D][k] : v[(a + 2) % D][k];
+          terms[k] = convert<double>(m[k]) * convert<double>(v[a][k]) * convert<double>(partner);
+        }
+        sums[a].add(terms);
+      }
     }
   }
 };
-
-template <int D>
-struct StoreStressPart {
-  StressSums<D>* target;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t part, const typename StressSums<D>::Part& sums) const {
-    target->parts[int(part)] = sums;
-  }
-};
-
-/// The layout of a View of tensors, free of the View's type, so that all Views share their kernels.
-template <int D, int rank>
-using PlainTensorLayout = TensorLayout<D, Kokkos::View<std::conditional_t<rank == 2, double**, double***>>>;
 
 }  // namespace detail
 
@@ -185,7 +201,7 @@ template <int D, class Exec = Kokkos::DefaultExecutionSpace>
 class StressReduction {
  public:
   explicit StressReduction(const Exec& exec)
-      : reduce_(exec, "keel::StressReduction", 3),
+      : reduce_(exec, "keel::StressReduction", Parts::most, is_gpu<Exec> ? 1 : Parts::most),
         result_(allocate<decltype(result_)>(exec, "keel::StressReduction::result")) {}
 
   /// Leaves this rank's sums at `target`, which `exec` must be able to write. Does not wait.
@@ -193,26 +209,31 @@ class StressReduction {
   void sum_into(const Exec& exec, const Virial& virial, const Mass& mass, const Velocity& velocity,
                 StressSums<D>* target) const {
     check(virial, mass, velocity);
-    using Layout = detail::PlainTensorLayout<D, int(Virial::rank)>;
-    detail::SumStress<Exec, D, Layout, typename Virial::non_const_value_type, typename Mass::non_const_value_type,
+    constexpr bool is_symmetric = detail::TensorLayout<D, Virial>::is_symmetric;
+    const Parts parts{is_symmetric, target};
+    const auto atoms = std::int64_t(mass.extent(0));
+    detail::SumStress<D, typename Virial::non_const_value_type, typename Mass::non_const_value_type,
                       typename Velocity::non_const_value_type>
         body{{{}, std::int64_t(virial.stride(0))},
              {{mass.data()}, std::int64_t(mass.stride(0))},
              {{}, std::int64_t(velocity.stride(0))},
-             std::int64_t(mass.extent(0))};
-    for (int c = 0; c < Layout::count && body.atoms > 0; ++c) {
-      if constexpr (Layout::is_symmetric) {
-        body.virial.columns[c] = virial.data() + c * virial.stride(1);
+             parts.virial_parts()};
+    for (int c = 0; c < D * D && atoms > 0; ++c) {
+      if constexpr (is_symmetric) {
+        body.virial.columns[c] = virial.data() + min(c, symmetric_count<D> - 1) * virial.stride(1);
       } else {
         body.virial.columns[c] = virial.data() + c / D * virial.stride(1) + c % D * virial.stride(2);
       }
+      body.velocity.columns[c % D] = velocity.data() + c % D * velocity.stride(1);
     }
-    for (int a = 0; a < D && body.atoms > 0; ++a) body.velocity.columns[a] = velocity.data() + a * velocity.stride(1);
-    const ReductionWork work{.items = (body.atoms + 1) / 2,
-                             .items_per_call = running_sum_capacity / 2,
-                             .items_per_thread = is_gpu<Exec> ? 4 : 1024,
-                             .results = 3};
-    reduce_.run(exec, work, body, detail::StoreStressPart<D>{target});
+    // A host thread does every part of a stretch of atoms while they are in its cache.
+    const int results = parts.virial_parts() + Parts::kinetic_parts;
+    const ReductionWork work{.items = atoms,
+                             .items_per_call = is_gpu<Exec> ? running_sum_capacity : 2048,
+                             .items_per_thread = is_gpu<Exec> ? 16 : 2048,
+                             .results = results,
+                             .interleaved = is_gpu<Exec> ? 1 : results};
+    reduce_.run(exec, work, body, parts);
   }
 
   /// This rank's sums. Waits for `exec`.
@@ -224,6 +245,8 @@ class StressReduction {
   }
 
  private:
+  using Parts = detail::StressParts<D>;
+
   template <class Virial, class Mass, class Velocity>
   static void check(const Virial& virial, const Mass& mass, const Velocity& velocity) {
     static_assert(int(Mass::rank) == 1 && int(Velocity::rank) == 2,
@@ -239,7 +262,7 @@ class StressReduction {
     }
   }
 
-  MergingReduce<typename StressSums<D>::Part, Exec> reduce_;
+  MergingReduce<typename Parts::Sums, Exec> reduce_;
   Kokkos::View<StressSums<D>, PinnedSpace> result_;
 };
 

@@ -2,6 +2,7 @@
 #include <keel/core/backend.hpp>
 #include <keel/physics/stress/dynamics.hpp>
 
+#include "lammps_peer.hpp"
 #include "support/timing.hpp"
 
 namespace {
@@ -12,6 +13,7 @@ struct Melt {
   keel::DynamicsOptions options{};
   /// Every fifth atom is of a second type.
   bool is_mixture = false;
+  bool runs_lammps = false;
 };
 
 /// The arguments are the unit cells along an axis, whether precision is mixed, and the steps between samples or 0.
@@ -47,7 +49,11 @@ void dynamics(benchmark::State& state, Melt melt) {
       (after.potential_energy + after.kinetic_energy - before.potential_energy - before.kinetic_energy) / atoms;
   if (!melt.options.thermostat && !(std::abs(drift) < 0.01)) state.SkipWithError("the energy drifted");
   state.counters["atoms"] = atoms;
-  state.counters["atom_steps_per_second"] = atoms * double(steps) / seconds;
+  state.counters["Matom_steps/s"] = 1e-6 * atoms * double(steps) / seconds;
+  if (melt.runs_lammps && !keel::is_gpu<Kokkos::DefaultExecutionSpace> && comm.size() == 1) {
+    state.counters["peer_Matom_steps/s"] =
+        1e-6 * atoms * double(steps) / keel::perf::lammps_melt_seconds(melt.lattice.cells, steps);
+  }
   state.counters["steps_per_list"] = double(run->step()) / double(run->list_builds());
   state.counters["bytes_per_atom"] = double(keel::global_sum(comm, std::int64_t(run->device_bytes()))) / atoms;
 }
@@ -74,6 +80,7 @@ void shapes(benchmark::internal::Benchmark* benchmark) {
 }
 
 BENCHMARK_CAPTURE(dynamics, melt, Melt{})->ArgsProduct({{10, 20, 40, 64}, {0, 1}, {0, 16, 1}})->Apply(shapes);
+BENCHMARK_CAPTURE(dynamics, beside_lammps, Melt{.runs_lammps = true})->Args({20, 0, 16})->Apply(shapes);
 BENCHMARK_CAPTURE(dynamics, thermostat, Melt{.options = {.thermostat = keel::Thermostat{0.722}}})
     ->ArgsProduct({{8, 37}, {0, 1}, {16}})
     ->Apply(shapes);

@@ -47,7 +47,7 @@ void stress_reduction(benchmark::State& state) {
         }
       },
       5);
-  state.counters["GB_per_second"] = double(virial.size() + 4 * atoms) * sizeof(T) / seconds / 1e9;
+  state.counters["GB/s"] = double(virial.size() + 4 * atoms) * sizeof(T) / seconds / 1e9;
 }
 
 void reduction_sizes(benchmark::internal::Benchmark* benchmark) {
@@ -86,7 +86,7 @@ void atom_stress(benchmark::State& state) {
   const Kokkos::View<double**> stress("stress", atoms, 6);
   const double seconds =
       measure(state, [&] { per_atom_stress<3, kind>(exec, NeighbourTable{counts, indices}, pair, stress); }, 5);
-  state.counters["pairs_per_second"] = 27.0 * atoms / seconds;
+  state.counters["Gpairs/s"] = 27e-9 * atoms / seconds;
 }
 
 BENCHMARK(atom_stress<ListKind::half>)->Apply(measured);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <keel/parallel/particle_exchange.hpp>
-#include <keel/physics/stress/detail/site_sort.hpp>
+#include <keel/physics/stress/detail/sites.hpp>
 
 namespace keel::md {
 
@@ -10,6 +10,83 @@ struct alignas(16) Ghost {
   /// The low bits of the id, which is enough to fix the order of sites.
   std::uint32_t id;
   int type;
+};
+
+/// Wraps atoms along the axes that migration does not.
+struct WrapAtoms {
+  Domain domain;
+  Atom* atoms;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int i) const {
+    atoms[i].position = domain.box.wrapped(atoms[i].position, domain.uncut_axes());
+  }
+};
+
+/// The tiles that lie within `rims` times the rim of an atom.
+struct TilesNear {
+  Domain domain;
+  const Atom* atoms;
+  double rims;
+
+  KOKKOS_INLINE_FUNCTION TileSteps operator()(int i) const {
+    const Vector3<double> f = domain.box.fractional(atoms[i].position);
+    TileSteps steps;
+    KEEL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const int tiles = domain.rank_grid[axis];
+      if (tiles == 1 || atoms[i].type == departed) continue;
+      steps.first[axis] = int(std::floor((f[axis] - rims * domain.rim[axis]) * tiles)) - domain.tile[axis];
+      steps.last[axis] = int(std::floor((f[axis] + rims * domain.rim[axis]) * tiles)) - domain.tile[axis];
+    }
+    return steps;
+  }
+};
+
+KOKKOS_INLINE_FUNCTION Vector3<double> as_seen(const SimulationBox& box, Vector3<double> position, Wraps wraps) {
+  return position - box.along_edges(Vector3<int>{wraps.along[0], wraps.along[1], wraps.along[2]}.as<double>());
+}
+
+struct TakeLeaver {
+  SimulationBox box;
+  Atom* atoms;
+
+  KOKKOS_INLINE_FUNCTION Atom operator()(int i, Wraps wraps) const {
+    Atom atom = atoms[i];
+    atom.position = as_seen(box, atom.position, wraps);
+    atoms[i].type = departed;
+    return atom;
+  }
+};
+
+struct MakeGhost {
+  SimulationBox box;
+  const Atom* atoms;
+  /// Where the atoms have moved since the ghosts were chosen, or null.
+  const int* new_index;
+
+  KOKKOS_INLINE_FUNCTION Ghost operator()(int i, Wraps wraps) const {
+    const Atom& atom = atoms[new_index ? new_index[i] : i];
+    return {as_seen(box, atom.position, wraps), std::uint32_t(atom.id), atom.type};
+  }
+};
+
+struct StoreArrivals {
+  Atom* arrivals;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int k, const Atom& atom) const { arrivals[k] = atom; }
+  KOKKOS_INLINE_FUNCTION void operator()(int k, const Ghost& ghost) const {
+    arrivals[k] = {ghost.position, {}, ghost.id, ghost.type};
+  }
+};
+
+template <class Real>
+struct WriteGhostSites {
+  SiteWriter<Real> write;
+  int first_ghost;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int k, const Ghost& ghost) const {
+    write(first_ghost + k, ghost.position, ghost.type);
+  }
 };
 
 /// What passes between ranks: atoms that have crossed into another tile, and ghosts of those near one.
@@ -26,49 +103,26 @@ class AtomTraffic {
 
   /// Marks the atoms that leave as departed, and appends those that arrive. Returns the new length of `atoms`.
   int migrate(const Exec& exec, Atoms& atoms, int count) {
-    const Domain domain = domain_;
-    Atom* data = atoms.data();
-    Kokkos::parallel_for(
-        "keel::Dynamics::wrap", index_range(exec, count),
-        KOKKOS_LAMBDA(int i) { data[i].position = domain.box.wrapped(data[i].position, domain.uncut_axes()); });
-    const int arrivals =
-        migration_.plan(exec, count, KOKKOS_LAMBDA(int i) { return tiles_near(domain, data[i].position, 0); });
-    data = extend(exec, atoms, count, arrivals);
-    migration_.exchange(
-        exec,
-        KOKKOS_LAMBDA(int i, Wraps wraps) {
-          Atom atom = data[i];
-          atom.position = as_seen(domain.box, atom.position, wraps);
-          data[i].type = departed;
-          return atom;
-        },
-        KOKKOS_LAMBDA(int k, const Atom& atom) { data[count + k] = atom; });
+    Kokkos::parallel_for("keel::Dynamics::wrap", index_range(exec, count), WrapAtoms{domain_, atoms.data()});
+    const int arrivals = migration_.plan(exec, count, TilesNear{domain_, atoms.data(), 0});
+    extend(exec, atoms, count, arrivals);
+    migration_.exchange(exec, TakeLeaver{domain_.box, atoms.data()}, StoreArrivals{atoms.data() + count});
     return count + arrivals;
   }
 
   /// Chooses the ghosts for the steps to come, appends those that this rank sees, and returns their number.
   int gather_ghosts(const Exec& exec, Atoms& atoms, int count) {
-    const Domain domain = domain_;
-    Atom* data = atoms.data();
-    const int ghosts = ghosts_.plan(
-        exec, count, KOKKOS_LAMBDA(int i) {
-          return data[i].type == departed ? TileSteps{} : tiles_near(domain, data[i].position, 1);
-        });
-    data = extend(exec, atoms, count, ghosts);
-    ghosts_.exchange(
-        exec, KOKKOS_LAMBDA(int i, Wraps wraps) { return ghost_of(domain.box, data[i], wraps); },
-        KOKKOS_LAMBDA(int k, const Ghost& ghost) { data[count + k] = {ghost.position, {}, ghost.id, ghost.type}; });
+    const int ghosts = ghosts_.plan(exec, count, TilesNear{domain_, atoms.data(), 1});
+    extend(exec, atoms, count, ghosts);
+    ghosts_.exchange(exec, MakeGhost{domain_.box, atoms.data(), nullptr}, StoreArrivals{atoms.data() + count});
     return ghosts;
   }
 
-  /// Passes the ghosts' new positions to `write(index, position, type)`. The atoms have been sorted since they were
-  /// chosen.
-  template <class Write>
-  void update_ghosts(const Exec& exec, const Atom* atoms, const int* new_index, int first_ghost, const Write& write) {
-    const SimulationBox box = domain_.box;
-    ghosts_.exchange(
-        exec, KOKKOS_LAMBDA(int i, Wraps wraps) { return ghost_of(box, atoms[new_index[i]], wraps); },
-        KOKKOS_LAMBDA(int k, const Ghost& ghost) { write(first_ghost + k, ghost.position, ghost.type); });
+  /// Writes the ghosts' new positions to their sites. The atoms have been sorted since the ghosts were chosen.
+  template <class Real>
+  void update_ghosts(const Exec& exec, const Atom* atoms, const int* new_index, int first_ghost,
+                     const SiteWriter<Real>& write) {
+    ghosts_.exchange(exec, MakeGhost{domain_.box, atoms, new_index}, WriteGhostSites<Real>{write, first_ghost});
   }
 
  private:
@@ -80,31 +134,8 @@ class AtomTraffic {
     return reach;
   }
 
-  /// The tiles that lie within `rims` times the rim of a position.
-  KOKKOS_INLINE_FUNCTION static TileSteps tiles_near(const Domain& domain, Vector3<double> position, double rims) {
-    const Vector3<double> f = domain.box.fractional(position);
-    TileSteps steps;
-    KEEL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const int tiles = domain.rank_grid[axis];
-      if (tiles == 1) continue;
-      steps.first[axis] = int(std::floor((f[axis] - rims * domain.rim[axis]) * tiles)) - domain.tile[axis];
-      steps.last[axis] = int(std::floor((f[axis] + rims * domain.rim[axis]) * tiles)) - domain.tile[axis];
-    }
-    return steps;
-  }
-
-  KOKKOS_INLINE_FUNCTION static Vector3<double> as_seen(const SimulationBox& box, Vector3<double> position,
-                                                        Wraps wraps) {
-    return position - box.along_edges(Vector3<int>{wraps.along[0], wraps.along[1], wraps.along[2]}.as<double>());
-  }
-
-  KOKKOS_INLINE_FUNCTION static Ghost ghost_of(const SimulationBox& box, const Atom& atom, Wraps wraps) {
-    return {as_seen(box, atom.position, wraps), std::uint32_t(atom.id), atom.type};
-  }
-
   /// Makes room for `more` atoms after the first `count`.
-  Atom* extend(const Exec& exec, Atoms& atoms, int count, int more) const {
+  void extend(const Exec& exec, Atoms& atoms, int count, int more) const {
     comm_.collectively([&] {
       if (std::size_t(count) + more <= atoms.size()) return;
       Atoms larger;
@@ -114,7 +145,6 @@ class AtomTraffic {
       fence(exec, "keel::Dynamics::atoms");
       atoms = larger;
     });
-    return atoms.data();
   }
 
   Communicator comm_;

@@ -6,7 +6,8 @@
 namespace keel::md {
 
 /// The sites within reach of each atom, with both directions of each pair. The `lanes` threads that share an atom have
-/// a row each. A row is read in chunks of `chunk_size` sites; its last chunk is padded with sites that exist.
+/// a row each. A row is read in chunks of `chunk_size` sites; it has at least one, and the last is padded with sites
+/// that exist.
 template <class Exec, int chunk_size>
 struct NeighbourRows {
   struct alignas(chunk_size == 4 ? 16 : 4) Chunk {
@@ -22,6 +23,36 @@ struct NeighbourRows {
   KOKKOS_FORCEINLINE_FUNCTION Chunk* first_chunk(int row) const {
     return chunks + (is_gpu<Exec> ? row : std::int64_t(row) * chunks_in_row);
   }
+};
+
+/// Hands out the chunks of a row in turn. A GPU thread loads one ahead; the host reads them in place.
+template <class Exec, int chunk_size>
+class RowReader {
+ public:
+  using Rows = NeighbourRows<Exec, chunk_size>;
+  using Chunk = typename Rows::Chunk;
+
+  KOKKOS_FORCEINLINE_FUNCTION RowReader(const Rows& rows, int row)
+      : source_(rows.first_chunk(row)), stride_(rows.chunk_stride()) {
+    if constexpr (is_gpu<Exec>) loaded_ = load_once(*source_);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION std::conditional_t<is_gpu<Exec>, Chunk, const Chunk&> take(
+      [[maybe_unused]] bool is_last) {
+    source_ += stride_;
+    if constexpr (is_gpu<Exec>) {
+      const Chunk taken = loaded_;
+      if (!is_last) loaded_ = load_once(*source_);
+      return taken;
+    } else {
+      return source_[-stride_];
+    }
+  }
+
+ private:
+  const Chunk* source_;
+  std::int64_t stride_;
+  Chunk loaded_{};
 };
 
 /// Appends to a row, and counts on when it is full. A GPU thread stores whole chunks, as small stores are slow.
@@ -47,7 +78,7 @@ class RowWriter {
   /// Returns the length without the padding.
   KOKKOS_FORCEINLINE_FUNCTION int finish(int padding) {
     const int length = int(length_);
-    while (length_ % chunk_size != 0) append(padding);
+    while (length_ % chunk_size != 0 || length_ == 0) append(padding);
     return length;
   }
 
@@ -61,22 +92,24 @@ class RowWriter {
   unsigned length_ = 0, capacity_;
 };
 
-template <class Exec, int chunk_size>
+template <class Exec, int chunk_size, bool has_lanes>
 struct FindNeighbours {
   using Floats = Pack<float>;
+  static constexpr int in_flight = Floats::width == 1 ? 4 : 1;
 
   SortedSites sorted;
   NeighbourRows<Exec, chunk_size> rows;
-  int lane_bits;
+  int log2_lanes;
   float reach;
   /// Takes the length of some row that did not fit.
   int* overflow;
 
-  KOKKOS_INLINE_FUNCTION int lanes() const { return is_gpu<Exec> ? 1 << lane_bits : 1; }
+  KOKKOS_INLINE_FUNCTION int lane_shift() const { return has_lanes ? log2_lanes : 0; }
+  KOKKOS_INLINE_FUNCTION int lanes() const { return 1 << lane_shift(); }
 
   KOKKOS_INLINE_FUNCTION void operator()(int row) const {
     const CellGrid& grid = sorted.grid;
-    const int own_site = sorted.site_of(row >> lane_bits, 0);
+    const int own_site = sorted.site_of(row >> lane_shift(), 0);
     const Vector3<float> centre = sorted.point(own_site);
     RowWriter<Exec, chunk_size> writer(rows, row);
     // The lanes take candidates in turn across all runs, which keeps their rows about equally long.
@@ -91,10 +124,11 @@ struct FindNeighbours {
         const int begin = sorted.first_site(first_cell + grid.index_along(0, centre.x - half_chord));
         const int end = sorted.first_site(first_cell + grid.index_along(0, centre.x + half_chord) + 1);
         for (int first = begin + turn; first < end; first += 32 * lanes()) {
-          std::uint32_t near = near_among(centre, first, min((end - first + lanes() - 1) >> lane_bits, 32));
-          for (; near != 0; near &= near - 1) {
-            if (const int site = first + lowest_bit(near) * lanes(); site != own_site) writer.append(site);
-          }
+          std::uint32_t near = near_among(centre, first, min((end - first + lanes() - 1) >> lane_shift(), 32));
+          const auto own_offset = unsigned(own_site - first);
+          if (own_offset < 32U * lanes() && (own_offset & (lanes() - 1)) == 0)
+            near &= ~(1U << (own_offset >> lane_shift()));
+          for (; near != 0; near &= near - 1) writer.append(first + lowest_bit(near) * lanes());
         }
         turn = (turn + begin - end) & (lanes() - 1);
       }
@@ -106,11 +140,19 @@ struct FindNeighbours {
   /// One bit for each of this lane's `count` candidates from `first` on.
   KOKKOS_FORCEINLINE_FUNCTION std::uint32_t near_among(Vector3<float> centre, int first, int count) const {
     std::uint32_t near = 0;
-    for (int k = 0; k < count; k += Floats::width) {
-      const int site = first + k * lanes();
-      const Vector3<Floats> offset{Floats::load(sorted.x + site) - centre.x, Floats::load(sorted.y + site) - centre.y,
-                                   Floats::load(sorted.z + site) - centre.z};
-      near |= keel::lane_bits(dot(offset, offset) < reach * reach) << k;
+    KEEL_NO_UNROLL
+    for (int k = 0; k < count; k += in_flight * Floats::width) {
+      const float *x = sorted.x + (first + k * lanes()), *y = sorted.y + (first + k * lanes()),
+                  *z = sorted.z + (first + k * lanes());
+      std::uint32_t group = 0;
+      KEEL_UNROLL
+      for (int bit = 0; bit < in_flight * Floats::width; bit += Floats::width) {
+        const int at = bit * lanes();
+        const Vector3<Floats> offset{Floats::load(x + at) - centre.x, Floats::load(y + at) - centre.y,
+                                     Floats::load(z + at) - centre.z};
+        group |= lane_bits(dot(offset, offset) < reach * reach) << bit;
+      }
+      near |= group << k;
     }
     return near & ~0U >> (32 - count);
   }
@@ -139,9 +181,7 @@ class NeighbourList {
       make_room(exec, chunks_, std::size_t(rows_.rows) * rows_.chunks_in_row, "keel::Dynamics::neighbours");
       rows_.chunks = chunks_.data();
       overflow_() = 0;
-      Kokkos::parallel_for(
-          "keel::Dynamics::find_neighbours", index_range(exec, rows),
-          FindNeighbours<Exec, chunk_size>{sorted, rows_, __builtin_ctz(lanes_), reach_, overflow_.data()});
+      lanes_ > 1 ? find<is_gpu<Exec>>(exec, sorted, rows) : find<false>(exec, sorted, rows);
       fence(exec, "keel::Dynamics::neighbours_found");
       if (overflow_() == 0) return;
       rows_.chunks_in_row = ceil_div(overflow_() + overflow_() / 12, chunk_size);
@@ -152,6 +192,13 @@ class NeighbourList {
   std::size_t device_bytes() const { return bytes_of(chunks_, lengths_); }
 
  private:
+  template <bool has_lanes>
+  void find(const Exec& exec, const SortedSites& sorted, int rows) const {
+    const FindNeighbours<Exec, chunk_size, has_lanes> kernel{sorted, rows_, __builtin_ctz(lanes_), reach_,
+                                                             overflow_.data()};
+    Kokkos::parallel_for("keel::Dynamics::find_neighbours", index_range(exec, rows), kernel);
+  }
+
   float reach_;
   int lanes_;
   Rows rows_;

@@ -75,30 +75,38 @@ struct PairForces {
   Coefficients first_pair;
   const Coefficients* table;
   int type_count;
-  bool shifts_force;
+  bool is_force_shifted;
   NeighbourRows<Exec, chunk_size> neighbours{};
   const Site* sites = nullptr;
 
-  /// The sums over one row of neighbours of the atom at `own_site`, each pair in full.
-  template <bool is_mixture, bool measures>
+  /// The sums over one row of neighbours of the atom at `own_site`, each pair in full. The choices are made out here
+  /// because a branch would keep a GPU from overlapping pairs, and GCC 12 turns it into a wrong AVX-512 mask.
+  template <bool measures>
   KOKKOS_FORCEINLINE_FUNCTION Result<measures> sum_row(int row, int own_site) const {
-    const auto* next_chunk = neighbours.first_chunk(row);
-    auto chunk = load_once(*next_chunk);
+    if (type_count > 1) {
+      return is_force_shifted ? sum_row<measures, true, true>(row, own_site)
+                              : sum_row<measures, true, false>(row, own_site);
+    }
+    return is_force_shifted ? sum_row<measures, false, true>(row, own_site)
+                            : sum_row<measures, false, false>(row, own_site);
+  }
+
+  template <bool measures, bool is_mixture, bool shifts_force>
+  KOKKOS_FORCEINLINE_FUNCTION Result<measures> sum_row(int row, int own_site) const {
     const Site centre = load_record(sites[own_site]);
+    RowReader<Exec, chunk_size> chunks(neighbours, row);
     Sums<Reals, measures ? 10 : 3> sums;
     for (int left = neighbours.lengths[row]; left > 0; left -= chunk_size) {
-      // A GPU fetches a chunk ahead; the host reads it in place.
-      const auto fetched = chunk;
-      const int* indices = is_gpu<Exec> ? fetched.sites : next_chunk->sites;
-      next_chunk += neighbours.chunk_stride();
-      if (is_gpu<Exec> && left > chunk_size) chunk = load_once(*next_chunk);
+      const auto& chunk = chunks.take(/*is_last=*/left <= chunk_size);
       SiteOffsets<Real> packs[chunk_size / Reals::width];
       KEEL_UNROLL
-      for (int k = 0; k < chunk_size; k += Reals::width)
-        packs[k / Reals::width] = format.offsets(centre, sites, indices + k);
+      for (int k = 0; k < chunk_size; k += Reals::width) {
+        packs[k / Reals::width] = format.offsets(centre, sites, chunk.sites + k);
+      }
       KEEL_UNROLL
       for (int k = 0; k < chunk_size; k += Reals::width) {
-        add_pairs<is_mixture, measures>(sums.values, packs[k / Reals::width], int(centre.type), first_lanes(left - k));
+        add_pairs<measures, is_mixture, shifts_force>(sums.values, packs[k / Reals::width], int(centre.type),
+                                                      first_lanes(left - k));
       }
     }
     Result<measures> result;
@@ -116,7 +124,7 @@ struct PairForces {
     }
   }
 
-  template <bool is_mixture, bool measures>
+  template <bool measures, bool is_mixture, bool shifts_force>
   KOKKOS_FORCEINLINE_FUNCTION void add_pairs(Reals* sums, const SiteOffsets<Real>& pack, int own_type,
                                              typename Reals::Mask is_listed) const {
     Reals values[4 * Coefficients::records];
@@ -137,10 +145,10 @@ struct PairForces {
     const Vector3<Reals> offset = pack.to_centre;
     const Reals squared_distance = dot(offset, offset);
     PairTerms<Reals> terms = potential(squared_distance, values + Coefficients::parameters);
-    if (shifts_force) {
+    if constexpr (shifts_force) {
       const Reals distance = sqrt(squared_distance);
       terms.energy += values[Coefficients::force_shift] * distance;
-      terms.force_over_distance -= values[Coefficients::force_shift] * reciprocal(distance);
+      terms.force_over_distance -= values[Coefficients::force_shift] * distance * reciprocal(squared_distance);
     }
     const auto interacts = is_listed & (squared_distance < values[Coefficients::squared_cutoff]);
     const Vector3<Reals> force = select(interacts, terms.force_over_distance, 0) * offset;

@@ -5,6 +5,21 @@
 
 namespace keel::md {
 
+template <class Exec>
+struct SumRows {
+  const double* values;
+  int row_length;
+  double* totals;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const typename Kokkos::TeamPolicy<Exec>::member_type& team) const {
+    const double* row = values + std::int64_t(team.league_rank()) * row_length;
+    double total = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, row_length), [&](int k, double& sum) { sum += row[k]; }, total);
+    Kokkos::single(Kokkos::PerTeam(team), [&] { totals[team.league_rank()] = total; });
+  }
+};
+
 /// Holds samples until the host asks for them. A step leaves one set of sums for each team in a slot, and one kernel
 /// adds up all the slots when they are full, so that a sample costs no launch of its own.
 template <class Exec>
@@ -33,20 +48,9 @@ class SampleBuffer {
 
   void sum_slots(const Exec& exec, std::size_t taken) {
     if (taken == summed_) return;
-    const double* team_sums = team_sums_.data();
-    double* totals = totals_.data() + summed_ * SampleSum::count;
-    const int teams = teams_;
-    using Policy = Kokkos::TeamPolicy<Exec>;
-    Kokkos::parallel_for(
-        "keel::Dynamics::sum_samples",
-        lightweight(Policy(exec, int(taken - summed_) * SampleSum::count, is_gpu<Exec> ? 256 : 1)),
-        KOKKOS_LAMBDA(const typename Policy::member_type& team) {
-          const double* parts = team_sums + std::int64_t(team.league_rank()) * teams;
-          double total = 0;
-          Kokkos::parallel_reduce(
-              Kokkos::TeamThreadRange(team, teams), [&](int k, double& sum) { sum += parts[k]; }, total);
-          Kokkos::single(Kokkos::PerTeam(team), [&] { totals[team.league_rank()] = total; });
-        });
+    const Kokkos::TeamPolicy<Exec> rows(exec, int(taken - summed_) * SampleSum::count, is_gpu<Exec> ? 256 : 1);
+    Kokkos::parallel_for("keel::Dynamics::sum_samples", lightweight(rows),
+                         SumRows<Exec>{team_sums_.data(), teams_, totals_.data() + summed_ * SampleSum::count});
     summed_ = taken;
   }
 

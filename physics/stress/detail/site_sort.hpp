@@ -57,7 +57,7 @@ struct SortedSites {
   CellGrid grid;
   /// The site of each image of each atom or ghost.
   ImageTable site_of;
-  /// Where each site was, in the grid's coordinates. A pack can be loaded from any site on.
+  /// Where each site was, in the grid's coordinates.
   float *x = nullptr, *y = nullptr, *z = nullptr;
   /// Of the cells before this one: the sites in the low half, and the rank's own atoms in the high half.
   std::uint64_t* counts_before = nullptr;
@@ -65,6 +65,116 @@ struct SortedSites {
   KOKKOS_INLINE_FUNCTION int first_site(int cell) const { return int(std::uint32_t(counts_before[cell])); }
   KOKKOS_INLINE_FUNCTION int first_atom(int cell) const { return int(counts_before[cell] >> 32); }
   KOKKOS_INLINE_FUNCTION Vector3<float> point(int site) const { return {x[site], y[site], z[site]}; }
+};
+
+/// The kernels of a counting sort. A source is an atom or a ghost, in the old order.
+struct SortStages {
+  struct Count {};
+  struct EnterKeys {};
+  struct Place {};
+
+  Domain domain;
+  SortedSites sorted;
+  ImageTable cell_of;
+  Atom* atoms;
+  /// The sources from here on are ghosts.
+  int candidates;
+  std::uint64_t* counts;
+
+  // For the stages after counting, in which 2^log2_lanes threads share a source's images.
+  int log2_lanes = 0;
+  std::uint64_t* keys = nullptr;
+  Atom* moved = nullptr;
+  int* new_index = nullptr;
+  int first_ghost = 0;
+
+  KOKKOS_INLINE_FUNCTION void operator()(Count /*stage*/, int source) const {
+    if (atoms[source].type == departed) return;
+    Vector3<double> position = atoms[source].position;
+    // With several ranks, atoms are wrapped before their ghosts are sent.
+    if (domain.rank_grid.x * domain.rank_grid.y * domain.rank_grid.z == 1) {
+      atoms[source].position = position = domain.box.wrapped(position);
+    }
+    const Images images(domain, position);
+    cell_of.images[source] = images;
+    for (int image = 0; image < images.count(); ++image) {
+      const int cell = sorted.grid.cell_of(sorted.grid.local(images.position_of(image, domain.box, position)));
+      cell_of(source, image) = cell;
+      Kokkos::atomic_add(&counts[cell], tally(source, image));
+    }
+  }
+
+  /// Lists each cell's keys in any order, and counts the cells back down to 0.
+  KOKKOS_INLINE_FUNCTION void operator()(EnterKeys /*stage*/, std::int64_t thread) const {
+    for_each_image(thread, [&](int source, int image) {
+      const int cell = cell_of(source, image);
+      const auto left = std::uint32_t(Kokkos::atomic_fetch_add(&counts[cell], 0 - tally(source, image)));
+      keys[sorted.first_site(cell) + left - 1] = key(source, image);
+    });
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(Place /*stage*/, std::int64_t thread) const {
+    for_each_image(thread, [&](int source, int image) {
+      const Atom atom = atoms[source];
+      const Images images = cell_of.images[source];
+      const int home_place = place_in_cell(source, 0);
+      const int index =
+          source < candidates ? sorted.first_atom(cell_of(source, 0)) + home_place : first_ghost + source - candidates;
+      const int site =
+          sorted.first_site(cell_of(source, image)) + (image == 0 ? home_place : place_in_cell(source, image));
+      const Vector3<float> point = sorted.grid.local(images.position_of(image, domain.box, atom.position));
+      sorted.site_of(index, image) = site;
+      sorted.x[site] = point.x, sorted.y[site] = point.y, sorted.z[site] = point.z;
+      if (image > 0) return;
+      sorted.site_of.images[index] = images;
+      moved[index] = atom;
+      if (source < candidates) new_index[source] = index;
+    });
+  }
+
+  template <class Work>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_image(std::int64_t thread, const Work& work) const {
+    const int source = int(thread >> log2_lanes), lanes = 1 << log2_lanes;
+    if (atoms[source].type == departed) return;
+    const int count = cell_of.images[source].count();
+    for (int image = int(thread) & (lanes - 1); image < count; image += lanes) work(source, image);
+  }
+
+  KOKKOS_INLINE_FUNCTION int place_in_cell(int source, int image) const {
+    const std::uint64_t own_key = key(source, image);
+    const int cell = cell_of(source, image), end = sorted.first_site(cell + 1);
+    int place = 0;
+    for (int k = sorted.first_site(cell); k < end; ++k) place += int(keys[k] < own_key);
+    return place;
+  }
+
+  KOKKOS_INLINE_FUNCTION bool is_own_atom(int source, int image) const { return source < candidates && image == 0; }
+
+  /// What a site adds to its cell's pair of counts.
+  KOKKOS_INLINE_FUNCTION std::uint64_t tally(int source, int image) const {
+    return std::uint64_t(is_own_atom(source, image)) << 32 | 1;
+  }
+
+  /// A cell's own atoms come first, so that their place among its sites is also their place among its atoms. Then
+  /// the id decides, and where that is the same, the old order.
+  KOKKOS_INLINE_FUNCTION std::uint64_t key(int source, int image) const {
+    return std::uint64_t(!is_own_atom(source, image)) << 63 | (std::uint64_t(atoms[source].id) & 0x7fffffff) << 32 |
+           std::uint32_t(source * cell_of.stride + image);
+  }
+};
+
+struct SumCounts {
+  using value_type = std::uint64_t;
+
+  const std::uint64_t* counts;
+  int cells;
+  std::uint64_t *before, *totals;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t cell, std::uint64_t& sum, bool is_final) const {
+    if (is_final) before[cell] = sum;
+    if (is_final && cell == cells) *totals = sum;
+    sum += counts[cell];
+  }
 };
 
 /// Puts atoms and sites in the order of their cells, and within a cell in the order of their ids.
@@ -91,21 +201,28 @@ class SiteSort {
     const ImageTable cell_of = cell_table_.reserve(exec, sources, domain_.most_images());
     sorted_.site_of = site_table_.reserve(exec, sources, domain_.most_images());
 
-    count_sites(exec, atoms.data(), candidates, sources, cell_of);
-    sum_counts(exec);
+    SortStages stages{domain_, sorted_, cell_of, atoms.data(), candidates, counts_.data()};
+    run<SortStages::Count>(exec, "keel::Dynamics::count_sites", sources, stages);
+    Kokkos::parallel_scan("keel::Dynamics::sum_counts", index_range(exec, sorted_.grid.size() + 1),
+                          SumCounts{counts_.data(), sorted_.grid.size(), counts_before_.data(), totals_.data()});
     fence(exec, "keel::Dynamics::sites_counted");
     atom_count_ = int(totals_() >> 32);
     site_count_ = int(std::uint32_t(totals_()));
     make_room(exec, keys_, site_count_, "keel::Dynamics::sort_keys");
-    if (coordinates_.size() < 3 * (keys_.size() + widest_pack)) {
-      coordinates_ =
-          allocate_zeroed<Array<float>>(exec, "keel::Dynamics::search_points", 3 * (keys_.size() + widest_pack));
+    if (coordinates_.size() < 3 * (keys_.size() + overrun)) {
+      coordinates_ = allocate_zeroed<Array<float>>(exec, "keel::Dynamics::search_points", 3 * (keys_.size() + overrun));
       sorted_.x = coordinates_.data();
       sorted_.y = sorted_.x + coordinates_.size() / 3;
       sorted_.z = sorted_.y + coordinates_.size() / 3;
     }
-    enter_keys(exec, atoms.data(), candidates, sources, cell_of);
-    place_sites(exec, atoms.data(), candidates, sources, cell_of);
+    stages.sorted = sorted_;
+    stages.log2_lanes = __builtin_ctz(lanes_);
+    stages.keys = keys_.data();
+    stages.moved = spare_atoms_.data();
+    stages.new_index = new_index_.data();
+    stages.first_ghost = atom_count_;
+    run<SortStages::EnterKeys>(exec, "keel::Dynamics::enter_keys", std::int64_t(sources) * lanes_, stages);
+    run<SortStages::Place>(exec, "keel::Dynamics::place_sites", std::int64_t(sources) * lanes_, stages);
     std::swap(atoms, spare_atoms_);
   }
 
@@ -121,114 +238,18 @@ class SiteSort {
                     cell_table_.numbers, site_table_.images, site_table_.numbers);
   }
 
-  // The stages of `sort`, public because nvcc requires it of a function that holds a kernel.
-
-  void count_sites(const Exec& exec, Atom* atoms, int candidates, int sources, ImageTable cell_of) const {
-    const Domain domain = domain_;
-    const CellGrid grid = sorted_.grid;
-    std::uint64_t* counts = counts_.data();
-    // With several ranks, atoms are wrapped before their ghosts are sent.
-    const bool wraps = domain.rank_grid == Vector3<int>{1, 1, 1};
-    Kokkos::parallel_for(
-        "keel::Dynamics::count_sites", index_range(exec, sources), KOKKOS_LAMBDA(int source) {
-          Atom& atom = atoms[source];
-          if (atom.type == departed) return;
-          const Vector3<double> position = wraps ? domain.box.wrapped(atom.position) : atom.position;
-          atom.position = position;
-          const Images images(domain, position);
-          cell_of.images[source] = images;
-          for (int image = 0; image < images.count(); ++image) {
-            const int cell = grid.cell_of(grid.local(images.position_of(image, domain.box, position)));
-            cell_of(source, image) = cell;
-            Kokkos::atomic_add(&counts[cell], tally(source < candidates && image == 0));
-          }
-        });
-  }
-
-  void sum_counts(const Exec& exec) const {
-    const std::uint64_t* counts = counts_.data();
-    std::uint64_t *before = counts_before_.data(), *totals = totals_.data();
-    const int cells = sorted_.grid.size();
-    Kokkos::parallel_scan(
-        "keel::Dynamics::sum_counts", index_range(exec, cells + 1),
-        KOKKOS_LAMBDA(std::int64_t cell, std::uint64_t& sum, bool is_final) {
-          if (is_final) before[cell] = sum;
-          if (is_final && cell == cells) *totals = sum;
-          sum += counts[cell];
-        });
-  }
-
-  /// Lists each cell's keys in any order, and counts the cells back down to 0.
-  void enter_keys(const Exec& exec, const Atom* atoms, int candidates, int sources, ImageTable cell_of) const {
-    const SortedSites sorted = sorted_;
-    std::uint64_t *counts = counts_.data(), *keys = keys_.data();
-    for_each_image(
-        exec, "keel::Dynamics::enter_keys", atoms, sources, cell_of, KOKKOS_LAMBDA(int source, int image) {
-          const int cell = cell_of(source, image);
-          const bool is_own = source < candidates && image == 0;
-          const auto left = std::uint32_t(Kokkos::atomic_fetch_add(&counts[cell], 0 - tally(is_own)));
-          keys[sorted.first_site(cell) + left - 1] =
-              key(is_own, atoms[source].id, source * 1U * cell_of.stride + image);
-        });
-  }
-
-  void place_sites(const Exec& exec, const Atom* atoms, int candidates, int sources, ImageTable cell_of) const {
-    const SortedSites sorted = sorted_;
-    const SimulationBox box = domain_.box;
-    const std::uint64_t* keys = keys_.data();
-    Atom* moved = spare_atoms_.data();
-    int* new_index = new_index_.data();
-    const int ghost_offset = atom_count_ - candidates;
-    for_each_image(
-        exec, "keel::Dynamics::place_sites", atoms, sources, cell_of, KOKKOS_LAMBDA(int source, int image) {
-          const Atom atom = atoms[source];
-          const bool is_own = source < candidates;
-          const auto place_in_cell = [&](int which) {
-            const std::uint64_t own_key = key(is_own && which == 0, atom.id, source * 1U * cell_of.stride + which);
-            const int cell = cell_of(source, which), end = sorted.first_site(cell + 1);
-            int place = 0;
-            for (int k = sorted.first_site(cell); k < end; ++k) place += int(keys[k] < own_key);
-            return place;
-          };
-          const int home_place = place_in_cell(0);
-          const int index = is_own ? sorted.first_atom(cell_of(source, 0)) + home_place : source + ghost_offset;
-          const int site = sorted.first_site(cell_of(source, image)) + (image == 0 ? home_place : place_in_cell(image));
-          const Images images = cell_of.images[source];
-          const Vector3<float> point = sorted.grid.local(images.position_of(image, box, atom.position));
-          sorted.site_of(index, image) = site;
-          sorted.x[site] = point.x, sorted.y[site] = point.y, sorted.z[site] = point.z;
-          if (image > 0) return;
-          sorted.site_of.images[index] = images;
-          moved[index] = atom;
-          if (is_own) new_index[source] = index;
-        });
-  }
-
-  template <class Work>
-  void for_each_image(const Exec& exec, const char* label, const Atom* atoms, int sources, ImageTable table,
-                      const Work& work) const {
-    const int lanes = lanes_, lane_bits = __builtin_ctz(lanes);
-    Kokkos::parallel_for(
-        label, index_range(exec, std::int64_t(sources) * lanes), KOKKOS_LAMBDA(std::int64_t thread) {
-          const int source = int(thread >> lane_bits);
-          if (atoms[source].type == departed) return;
-          const int count = table.images[source].count();
-          for (int image = int(thread) & (lanes - 1); image < count; image += lanes) work(source, image);
-        });
-  }
-
  private:
   template <class T>
   using Array = DeviceArray<T, Exec>;
 
-  static constexpr int widest_pack = 16;
+  /// How far past the last site the search may read.
+  static constexpr int overrun = 64;
 
-  /// What a site adds to its cell's pair of counts.
-  KOKKOS_INLINE_FUNCTION static std::uint64_t tally(bool is_own_atom) { return std::uint64_t(is_own_atom) << 32 | 1; }
-
-  /// A cell's own atoms come first, so that their place among its sites is also their place among its atoms.
-  KOKKOS_INLINE_FUNCTION static std::uint64_t key(bool is_own_atom, std::int64_t id, std::uint32_t tie_break) {
-    return std::uint64_t(!is_own_atom) << 63 | (std::uint64_t(id) & 0x7fffffff) << 32 | tie_break;
+  template <class Stage>
+  void run(const Exec& exec, const char* label, std::int64_t threads, const SortStages& stages) const {
+    Kokkos::parallel_for(
+        label, lightweight(Kokkos::RangePolicy<Exec, Stage, Kokkos::IndexType<std::int64_t>>(exec, 0, threads)),
+        stages);
   }
 
   struct TableStorage {

@@ -44,6 +44,23 @@ struct StepAlarms {
   std::int64_t lost_atom = never;
 };
 
+/// Fills the sites of freshly sorted atoms and ghosts. One more index lets steps run again.
+template <class Real>
+struct RenewSites {
+  SiteWriter<Real> write;
+  const Atom* atoms;
+  int count;
+  std::int64_t* stale_from;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int i) const {
+    if (i < count) {
+      write(i, atoms[i].position, atoms[i].type);
+    } else {
+      *stale_from = never;
+    }
+  }
+};
+
 template <class Exec, class Potential, class Real>
 struct StepData {
   PairForces<Exec, Potential, Real> forces;
@@ -69,7 +86,7 @@ struct StepData {
   AtomForces* atom_forces = nullptr;
 };
 
-template <class Exec, class Potential, class Real, bool is_mixture, bool measures>
+template <class Exec, class Potential, class Real, bool measures>
 struct TimeStep {
   using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
   using PairSums = typename PairForces<Exec, Potential, Real>::template Result<measures>;
@@ -98,7 +115,7 @@ struct TimeStep {
     Kokkos::parallel_reduce(
         Kokkos::ThreadVectorRange(team, is_gpu<Exec> ? data.lanes : 1),
         [&](int lane, PairSums& sums) {
-          sums += data.forces.template sum_row<is_mixture, measures>(index * data.lanes + lane, site);
+          sums += data.forces.template sum_row<measures>(index * data.lanes + lane, site);
         },
         pairs);
     Kokkos::single(Kokkos::PerThread(team), [&] { integrate(index, site, pairs, totals); });
@@ -106,7 +123,7 @@ struct TimeStep {
 
   KOKKOS_FORCEINLINE_FUNCTION void integrate(int index, int site, const PairSums& pairs, Totals& totals) const {
     Atom atom = data.atoms[index];
-    const double mass = data.masses[is_mixture ? atom.type : 0];
+    const double mass = data.masses[atom.type];
     const Vector3<double> force{pairs[PairSum::force], pairs[PairSum::force + 1], pairs[PairSum::force + 2]};
     const Vector3<double> half_kick = (data.dt / 2 * reciprocal(mass)) * force;
     const double damping = half_step_damping();

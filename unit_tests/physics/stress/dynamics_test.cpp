@@ -151,6 +151,26 @@ TEST(Dynamics, RepeatsBitForBitHoweverItIsCalled) {
   EXPECT_EQ(whole->measure().pressure(), pieces->measure().pressure());
 }
 
+/// Steps that take no sample have a pair loop of their own for each kind of force field.
+TEST(Dynamics, SamplingDoesNotChangeTheMotion) {
+  for (int variant = 0; variant < 8; ++variant) {
+    SCOPED_TRACE(variant);
+    const DynamicsOptions options{.precision = PairPrecision(variant & 1)};
+    ParticleSystem system = lattice_of(3, 1.44);
+    ForceField<LennardJones> field = unit_field(variant & 2 ? Truncation::force_shifted : Truncation::plain);
+    if (variant & 4) {
+      system.masses = {1, 2};
+      for (Atom& atom : system.atoms) atom.type = int(atom.id % 2);
+      field.pairs.push_back({0, 1, LennardJones::parameters(1.5, 0.8), 2});
+      field.pairs.push_back({1, 1, LennardJones::parameters(0.5, 0.9), 2.2});
+    }
+    const auto sampled = start(system, options, field), unsampled = start(system, options, field);
+    sampled->advance(6, std::vector<std::int64_t>{0, 1, 2, 3, 4, 5});
+    unsampled->advance(6);
+    expect_near(unsampled->measure().pressure(), sampled->measure().pressure(), variant & 1 ? 1e-6 : 1e-13);
+  }
+}
+
 TEST(Dynamics, GoesOnFromACheckpointOnOtherRanks) {
   const Communicator world(MPI_COMM_WORLD);
   const ScratchFolder folder;
