@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <keel/core/device.hpp>
 #include <keel/io/staged_file.hpp>
 
@@ -42,10 +45,26 @@ void StagedFile::discard() const {
   if (comm_.is_root()) std::filesystem::remove(partial_path_, ignored);
 }
 
-void StagedFile::finish() {
-  file().flush();
+void StagedFile::close() {
+  if (file_) file_->flush();
   file_.reset();
+}
+
+void StagedFile::finish() {
+  close();
   comm_.on_root([&] { std::filesystem::rename(partial_path_, path_); });
+}
+
+void StagedFile::finish_on_disk() {
+  close();
+  comm_.barrier();
+  comm_.on_root([&] {
+    const int descriptor = ::open(partial_path_.c_str(), O_RDONLY | O_CLOEXEC);
+    const bool is_synced = descriptor >= 0 && fsync(descriptor) == 0;
+    if (descriptor >= 0) ::close(descriptor);
+    if (!is_synced) throw Error("cannot write ", path_.string(), " to the disk");
+  });
+  finish();
 }
 
 }  // namespace keel

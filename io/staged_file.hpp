@@ -21,7 +21,11 @@ class StagedFile {
   /// The file's datasets and groups must have gone out of scope.
   void finish();
 
+  /// Also waits for the disk, so that a crash of the machine cannot leave the name on data that never got there.
+  void finish_on_disk();
+
  private:
+  void close();
   void discard() const;
 
   Communicator comm_;
