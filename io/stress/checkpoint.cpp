@@ -1,10 +1,9 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <keel/core/device.hpp>
+#include <keel/io/staged_file.hpp>
 #include <keel/io/stress/checkpoint.hpp>
 #include <keel/parallel/decomposition.hpp>
+#include <keel/parallel/global_reduce.hpp>
 #include <numeric>
 
 namespace keel {
@@ -57,14 +56,6 @@ void write_md_atoms(const Communicator& comm, Hdf5File& file, const std::vector<
   for (std::int64_t k = 0; k < count; ++k) ids[k] = atoms[k].id, types[k] = atoms[k].type;
   file.create_dataset<std::int64_t>("/atoms/id", {total}).write(ids.data(), {first}, {count});
   file.create_dataset<int>("/atoms/type", {total}).write(types.data(), {first}, {count});
-}
-
-/// So that a crash of the machine cannot leave the new name on a file whose data never reached the disk.
-void sync_to_disk(const std::filesystem::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY);
-  const bool is_synced = descriptor >= 0 && fsync(descriptor) == 0;
-  if (descriptor >= 0) close(descriptor);
-  if (!is_synced) throw Error("cannot write ", path.string(), " to the disk");
 }
 
 std::vector<double> counted_attribute(const Hdf5File& file, const std::string& key, std::size_t count) {
@@ -137,26 +128,12 @@ std::vector<Atom> read_md_atoms(const Communicator& comm, const Hdf5File& file) 
 
 void write_md_checkpoint(const Communicator& comm, const std::filesystem::path& path, const MdCheckpoint& checkpoint,
                          IfExists if_exists, const std::string& provenance) {
-  comm.on_root([&] { check_output_path(path, if_exists); });
-  const std::filesystem::path partial = path.string() + ".partial";
-  try {
-    {
-      Hdf5File file =
-          Hdf5File::create(comm, partial, {md_checkpoint_format, md_checkpoint_version, provenance}, IfExists::replace);
-      write_md_atoms(comm, file, checkpoint.system.atoms);
-      write_md_settings(file, checkpoint);
-      file.flush();
-    }
-    comm.barrier();
-    comm.on_root([&] {
-      sync_to_disk(partial);
-      std::filesystem::rename(partial, path);
-    });
-  } catch (const Error&) {
-    std::error_code ignored;
-    if (comm.is_root()) std::filesystem::remove(partial, ignored);
-    throw;
-  }
+  const double bytes = global_sum(comm, double(checkpoint.system.atoms.size() * sizeof(Atom))) +
+                       double(checkpoint.force_field.pairs.size() * pair_columns * sizeof(double));
+  StagedFile staged(comm, path, {md_checkpoint_format, md_checkpoint_version, provenance}, if_exists, bytes);
+  write_md_atoms(comm, staged.file(), checkpoint.system.atoms);
+  write_md_settings(staged.file(), checkpoint);
+  staged.finish_on_disk();
 }
 
 MdCheckpoint read_md_checkpoint(const Communicator& comm, const std::filesystem::path& path) {

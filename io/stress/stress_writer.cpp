@@ -38,6 +38,7 @@ StressWriter::StressWriter(const Communicator& comm, int dimensions, const Stres
     : dimensions_(dimensions), schedule_(options.schedule), file_(create_stress_file(comm, dimensions, options)) {
   const std::int64_t samples = schedule_.samples_per_block();
   held_.reserve(samples);
+  file_.reserve(double(samples * sizeof(std::int64_t)));
   file_.set_attribute("dt", options.dt);
   describe_schedule(file_.create_group("/stresses"), schedule_);
   file_.write_vector("/stresses/steps", schedule_.offsets());
@@ -61,6 +62,7 @@ void StressWriter::append(const StressSample& sample) {
   if (std::ssize(held_) < samples) return;
   // A block that fails leaves the file as it is.
   is_finished_ = true;
+  reserve_held();
   file_.dataset("/stresses/stress_tensor").resize(block + 1);
   for (const auto& scalar : sample_scalars) file_.dataset(concat("/stresses", scalar.first)).resize(block + 1);
   write_held("/stresses", {block, 0}, {1, samples});
@@ -69,11 +71,16 @@ void StressWriter::append(const StressSample& sample) {
 
 void StressWriter::finish() {
   if (std::exchange(is_finished_, true) || held_.empty()) return;
+  reserve_held();
   const std::string group = "/stresses/partial_block";
   const std::int64_t samples = std::ssize(held_);
   file_.create_dataset<double>(group + "/stress_tensor", {samples, dimensions_, dimensions_});
   for (const auto& scalar : sample_scalars) file_.create_dataset<double>(group + scalar.first, {samples});
   write_held(group, {0}, {samples});
+}
+
+void StressWriter::reserve_held() {
+  file_.reserve(double(held_.size() * (dimensions_ * dimensions_ + std::size(sample_scalars)) * sizeof(double)));
 }
 
 void StressWriter::write_held(const std::string& group, const Shape& offset, const Shape& extents) {

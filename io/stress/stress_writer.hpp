@@ -52,6 +52,7 @@ class StressWriter {
   void finish();
 
  private:
+  void reserve_held();
   void write_held(const std::string& group, const Shape& offset, const Shape& extents);
   void commit();
 

@@ -1,6 +1,7 @@
 """keel md: results, files, and runs that are stopped or killed."""
 
 import csv
+import resource
 import signal
 import subprocess
 import time
@@ -117,6 +118,31 @@ def test_finished_blocks_and_checkpoints_survive_a_kill(keel, delay):
     assert saved["samples"] >= step and saved["samples"] % 2 == 0
     keel.json(*MELT, "--steps", saved["last_step"], "--stress-every", 1, "--output", "whole.h5")
     assert saved["mean_pressure"] == pytest.approx(keel.json("stress", "whole.h5")["mean_pressure"], abs=1e-9)
+
+
+def run_out_of_space(keel, *options):
+    done = subprocess.run(
+        keel.command_line(*options),
+        cwd=keel.folder,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6 << 20, 6 << 20)),
+    )
+    assert done.returncode == 1 and "keel: cannot write" in done.stderr, done.stderr
+
+
+def test_finished_blocks_survive_running_out_of_space(keel):
+    few_atoms = ["md", "--fcc", 1, "--stress-every", 1, "--block-steps", 20000]
+    run_out_of_space(keel, *few_atoms, "--steps", 10**9, "--output", "cut.h5")
+    keel.json(*few_atoms, "--steps", 59999, "--output", "whole.h5")
+    assert keel.json("stress", "cut.h5") == keel.json("stress", "whole.h5")
+
+
+def test_a_checkpoint_that_does_not_fit_leaves_the_last_one(keel):
+    keel.json(*MELT, "--steps", 3, "--checkpoint", "state.h5")
+    run_out_of_space(keel, "md", "--fcc", 30, "--steps", 0, "--checkpoint", "state.h5", "--force")
+    assert checkpoint_step(keel) == 3 and [path.name for path in keel.folder.iterdir()] == ["state.h5"]
 
 
 def test_an_atom_that_flies_off_ends_all_ranks(keel):
