@@ -1,13 +1,18 @@
 /// Primitives for loops over lists of indices.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <keel/core/backend.hpp>
 #include <keel/core/pack.hpp>
 
 /// For a loop with a long body, whose arrays a GPU must keep in registers and a host may as well leave in its cache.
 #ifdef __CUDA_ARCH__
 #define KEEL_UNROLL_ON_GPU _Pragma("unroll")
-#else
+#elif defined(__CUDACC__)
 #define KEEL_UNROLL_ON_GPU
+#else
+#define KEEL_UNROLL_ON_GPU _Pragma("GCC unroll 1")
 #endif
 
 namespace keel {
@@ -39,6 +44,34 @@ KOKKOS_FORCEINLINE_FUNCTION int lowest_bit(std::uint32_t bits) {
 #else
   return __builtin_ctz(bits);
 #endif
+}
+
+namespace detail {
+
+/// For each byte, the positions of its set bits.
+inline constexpr auto bit_positions = [] {
+  std::array<std::array<int, 8>, 256> table{};
+  for (int byte = 0; byte < 256; ++byte) {
+    for (int bit = 0, count = 0; bit < 8; ++bit) {
+      if (byte >> bit & 1) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
+}  // namespace detail
+
+/// Stores `first + i` for each set bit i, without a branch, and overwrites up to 8 more entries. For the host only.
+inline void store_set_bits(std::uint32_t bits, int first, int* __restrict__ target) {
+  KEEL_UNROLL
+  for (int shift = 0; shift < 32; shift += 8) {
+    const unsigned byte = bits >> shift & 255;
+    using Integers = Pack<int, std::min(native_width<int>, 8)>;
+    for (int k = 0; k < 8; k += Integers::width) {
+      (Integers::load(&detail::bit_positions[byte][k]) + (first + shift)).store(target + k);
+    }
+    target += __builtin_popcount(byte);
+  }
 }
 
 /// Loads a value that is not needed again soon, so that on a GPU it pushes nothing out of the first-level cache.

@@ -75,6 +75,19 @@ class RowWriter {
     target_ += stride_;
   }
 
+  /// Appends `first + i * spacing` for each set bit i of `marks`. On the host the spacing is 1.
+  KOKKOS_FORCEINLINE_FUNCTION void append_marked(std::uint32_t marks, int first, int spacing) {
+    if constexpr (!is_gpu<Exec> && Pack<int>::width > 1) {
+      if (const unsigned count = __builtin_popcount(marks); length_ + count + 8 <= capacity_) {
+        store_set_bits(marks, first, target_->sites);
+        target_ += count;
+        length_ += count;
+        return;
+      }
+    }
+    for (; marks != 0; marks &= marks - 1) append(first + lowest_bit(marks) * spacing);
+  }
+
   /// Returns the length without the padding.
   KOKKOS_FORCEINLINE_FUNCTION int finish(int padding) {
     const int length = int(length_);
@@ -95,7 +108,7 @@ class RowWriter {
 template <class Exec, int chunk_size, bool has_lanes>
 struct FindNeighbours {
   using Floats = Pack<float>;
-  static constexpr int in_flight = Floats::width == 1 ? 4 : 1;
+  static constexpr int in_flight = Floats::width == 1 ? 4 : 32 / Floats::width;
 
   SortedSites sorted;
   NeighbourRows<Exec, chunk_size> rows;
@@ -128,7 +141,7 @@ struct FindNeighbours {
           const auto own_offset = unsigned(own_site - first);
           if (own_offset < 32U * lanes() && (own_offset & (lanes() - 1)) == 0)
             near &= ~(1U << (own_offset >> lane_shift()));
-          for (; near != 0; near &= near - 1) writer.append(first + lowest_bit(near) * lanes());
+          writer.append_marked(near, first, lanes());
         }
         turn = (turn + begin - end) & (lanes() - 1);
       }
