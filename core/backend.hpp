@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 /// Unrolls the next loop in full, so that the arrays it indexes stay in registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
@@ -25,6 +26,9 @@ namespace keel {
 
 template <class Exec>
 inline constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+
+/// Whether the functions of Kokkos Kernels take an execution space instance.
+inline constexpr bool kernels_take_instance = KOKKOS_VERSION >= 40200;
 
 #ifdef KOKKOS_ENABLE_CUDA
 /// Host memory that kernels of every execution space can read and write.
@@ -77,6 +81,17 @@ auto copy_to_device(const Exec& exec, const std::string& label, const Range& val
   Kokkos::deep_copy(exec, view, Kokkos::View<const Value*, Kokkos::HostSpace>(values.data(), values.size()));
   fence(exec, label);
   return view;
+}
+
+/// The entries of a contiguous View, in the order of its memory. Waits.
+template <class Exec, class View>
+auto copy_to_host(const Exec& exec, const View& view) {
+  using Value = typename View::non_const_value_type;
+  std::vector<Value> values(view.size());
+  Kokkos::deep_copy(exec, Kokkos::View<Value*, Kokkos::HostSpace>(values.data(), values.size()),
+                    Kokkos::View<const Value*, typename View::memory_space>(view.data(), view.size()));
+  fence(exec, "keel::copy_to_host");
+  return values;
 }
 
 /// Passes a functor of up to 4 kB as a kernel argument. Above 512 bytes Kokkos would otherwise copy it to constant

@@ -104,7 +104,11 @@ int widest_text(const std::vector<Tick>& ticks) {
   return widest;
 }
 
-std::vector<Tick> vertical_ticks(const PlotAxis& axis, int rows) { return round_ticks(axis, rows / (2 * line_height)); }
+std::vector<Tick> vertical_ticks(const PlotAxis& axis, int rows) {
+  // A colour bar is too low for any.
+  if (rows < line_height) return {};
+  return round_ticks(axis, rows / (2 * line_height));
+}
 
 std::vector<Tick> horizontal_ticks(const PlotAxis& axis, int columns) {
   const int widest = widest_text(round_ticks(axis, 10));
