@@ -8,7 +8,7 @@ keel_add_test(rules
   LIBRARIES Keel::parallel
   RANKS 3)
 
-foreach(part maps shallow_water stress)
+foreach(part helmholtz maps shallow_water stress)
   if(TARGET rules_test AND TARGET Keel::${part})
     target_sources(rules_test PRIVATE ${part}_rules_test.cpp)
     target_link_libraries(rules_test PRIVATE Keel::${part})

@@ -1,0 +1,180 @@
+#include "solve_problem.hpp"
+
+#include <keel/core/device.hpp>
+#include <keel/io/helmholtz/gmsh.hpp>
+#include <keel/io/helmholtz/picture.hpp>
+#include <keel/io/helmholtz/solution_file.hpp>
+#include <keel/parallel/global_reduce.hpp>
+#include <keel/physics/helmholtz/forest.hpp>
+#include <keel/physics/helmholtz/solver.hpp>
+#include <map>
+
+#include "expression.hpp"
+#include "report.hpp"
+
+namespace keel::cli {
+namespace {
+
+namespace hh = helmholtz;
+
+/// Puts what the user wrote in front of the message of an InputError.
+template <class Work>
+auto blaming(const std::string& culprit, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(culprit, ": ", error.what());
+  }
+}
+
+hh::CoarseMesh coarse_mesh_of(const HelmholtzProblem& problem) {
+  if (problem.mesh != "cube") {
+    if (!problem.cells.empty() || !problem.extent.empty()) throw InputError("--cells and --extent need --mesh cube");
+    hh::CoarseMesh mesh = hh::read_gmsh(problem.mesh);
+    if (problem.dim == 0 || problem.dim == mesh.dim) return mesh;
+    throw InputError("--dim is ", problem.dim, ", but ", problem.mesh, " has dimension ", mesh.dim);
+  }
+  const std::size_t listed = std::max(problem.cells.size(), problem.extent.size());
+  hh::Box box{.dim = problem.dim != 0 ? problem.dim : listed > 0 ? int(listed) : 3};
+  for (const std::size_t size : {problem.cells.size(), problem.extent.size()}) {
+    if (size != 0 && int(size) != box.dim)
+      throw InputError("--cells and --extent take ", box.dim, " numbers in ", box.dim, 'D');
+  }
+  std::copy(problem.cells.begin(), problem.cells.end(), box.cells.begin());
+  std::copy(problem.extent.begin(), problem.extent.end(), box.extent.begin());
+  return blaming("--cells", [&] { return hh::coarse_box(box); });
+}
+
+hh::Forest forest_of(const Communicator& comm, const HelmholtzProblem& problem) {
+  std::vector<Expression> passes;
+  passes.reserve(problem.refine_where.size());
+  for (const std::string& text : problem.refine_where) passes.emplace_back("--refine-where", text);
+  const hh::CoarseMesh coarse = comm.collectively([&] { return coarse_mesh_of(problem); });
+
+  const int sharers = is_gpu<hh::Exec> ? 1 : comm.node().size();
+  const double cells = coarse.cell_count() * std::pow(1 << coarse.dim, problem.refine);
+  const double cell_bytes =
+      60.0 * hh::tensor_size(problem.degree, coarse.dim) + 40.0 * hh::tensor_size(problem.degree + 1, coarse.dim);
+  comm.collectively([&] {
+    require_memory<hh::MemorySpace>(
+        cells * cell_bytes * sharers / comm.size(),
+        concat("--refine ", problem.refine, ", with ", cells, " cells of degree ", problem.degree, ','));
+  });
+
+  hh::Forest forest = blaming(problem.mesh, [&] { return hh::Forest(comm, coarse); });
+  if (!problem.dirichlet.empty()) {
+    const bool is_none = problem.dirichlet == std::vector<std::string>{"none"};
+    blaming("--dirichlet", [&] { forest.fix_only(is_none ? std::vector<std::string>() : problem.dirichlet); });
+  }
+  blaming("--refine", [&] { forest.refine(problem.refine); });
+  for (const Expression& selects : passes) {
+    blaming("refining",
+            [&] { forest.refine_where([&](const hh::Point& m) { return selects(m[0], m[1], m[2]) != 0; }); });
+  }
+  return forest;
+}
+
+/// muparser runs on the host. `take` is handed the values as (cell, point).
+template <class Take>
+void at_gauss_points(const hh::Exec& exec, const Communicator& comm, const hh::CellMesh& mesh,
+                     const Expression& expression, const Take& take) {
+  const hh::Vector<double> values = comm.collectively([&] {
+    const auto positions = Kokkos::create_mirror_view_and_copy(
+        Kokkos::HostSpace(), hh::sample_positions(exec, mesh, hh::gauss_rule(mesh.degree + 1).points));
+    std::vector<double> on_host(positions.extent(0));
+    for (std::size_t k = 0; k < on_host.size(); ++k)
+      on_host[k] = expression(positions(k, 0), positions(k, 1), positions(k, 2));
+    return copy_to_device(exec, "keel::helmholtz::expression", on_host);
+  });
+  take(hh::CellTable<const double>(values.data(), mesh.cells(), mesh.nodes_per_cell()));
+  fence(exec, "keel::helmholtz::expression");
+}
+
+hh::Vector<double> boundary_values(const hh::Exec& exec, const hh::CellMesh& mesh, const hh::CellLoop<double>& loop,
+                                   const Expression& expression) {
+  if (expression.is_constant() && expression(0, 0) == 0) return {};
+  const std::vector<double> positions = copy_to_host(exec, hh::node_positions(exec, mesh));
+  std::vector<double> values(mesh.local_dofs());
+  for (const std::size_t dof : copy_to_host(exec, loop.fixed_dofs())) {
+    values[dof] = expression(positions[3 * dof], positions[3 * dof + 1], positions[3 * dof + 2]);
+  }
+  return copy_to_device(exec, "keel::helmholtz::boundary_values", values);
+}
+
+hh::SolverOptions solver_options(const HelmholtzProblem& problem, ProgressBar& progress) {
+  const std::map<std::string, hh::Preconditioner> kinds{{"multigrid", hh::Preconditioner::multigrid},
+                                                        {"chebyshev", hh::Preconditioner::chebyshev},
+                                                        {"jacobi", hh::Preconditioner::jacobi},
+                                                        {"none", hh::Preconditioner::none}};
+  return {kinds.at(problem.preconditioner), problem.tolerance, problem.max_iterations,
+          [&](int /*iteration*/, double residual) {
+            progress.update(std::clamp(std::log(residual) / std::log(problem.tolerance), 0.0, 1.0));
+          }};
+}
+
+}  // namespace
+
+std::string helmholtz_side_file(const std::string& output) {
+  return blaming("--output", [&] { return hh::xdmf_path(output).string(); });
+}
+
+HelmholtzResult solve_problem(const Communicator& comm, const HelmholtzProblem& problem) {
+  const Expression coefficient("--coefficient", problem.coefficient), source("--source", problem.source);
+  const Expression boundary_value("--boundary-value", problem.boundary_value);
+  blaming("--degree", [&] { hh::require_compiled(problem.degree); });
+  const hh::Exec exec;
+  HelmholtzResult result;
+  Kokkos::Timer timer;
+  const auto lap = [&] {
+    const double seconds = global_max(comm, timer.seconds());
+    timer.reset();
+    return seconds;
+  };
+
+  const hh::Forest forest = forest_of(comm, problem);
+  const std::vector<hh::MeshLevel> levels = problem.preconditioner == "multigrid"
+                                                ? forest.levels(exec, problem.degree)
+                                                : std::vector<hh::MeshLevel>{{forest.cell_mesh(exec, problem.degree)}};
+  const hh::CellMesh& mesh = levels.front().mesh;
+  result.cells = forest.cells();
+  result.dofs = global_sum(comm, std::int64_t(mesh.owned_dofs));
+  result.mesh_seconds = lap();
+
+  hh::Operator<double> op(exec, comm, mesh, {problem.reproducible ? hh::Scatter::coloured : hh::Scatter::atomic});
+  if (coefficient.is_constant()) {
+    op.set_coefficient(coefficient(0, 0));
+  } else {
+    at_gauss_points(exec, comm, mesh, coefficient, [&](const auto& values) { op.set_coefficient(exec, values); });
+  }
+  const auto fixed = comm.collectively([&] { return boundary_values(exec, mesh, op.loop(), boundary_value); });
+  hh::Vector<double> b;
+  if (source.is_constant()) {
+    b = op.right_hand_side(exec, source(0, 0), fixed);
+  } else {
+    at_gauss_points(exec, comm, mesh, source, [&](const auto& values) { b = op.right_hand_side(exec, values, fixed); });
+  }
+
+  const hh::Vector<double> u = op.loop().make_vector(exec, "keel::helmholtz::solution");
+  const hh::SolveReport report = blaming(concat("solving with --coefficient ", problem.coefficient), [&] {
+    ProgressBar progress("Solving", comm.is_root());
+    const hh::Solver<double> solver(exec, op, levels, solver_options(problem, progress));
+    result.set_up_seconds = lap();
+    return solver.solve(exec, b, u);
+  });
+  result.solve_seconds = lap();
+  result.iterations = report.iterations;
+  result.residual = report.residual;
+
+  const hh::Integrals integrals = hh::integrate(exec, comm, mesh, u, problem.degree + 2);
+  result.solution_l2 = integrals.l2_norm;
+  result.solution_integral = integrals.integral;
+  if (!problem.output.empty())
+    hh::write_solution(exec, comm, mesh, u, problem.output, problem.options, problem.if_exists);
+  if (!problem.picture.empty()) {
+    const Image image = hh::draw_solution(exec, comm, mesh, u);
+    comm.on_root([&] { image.write_png(problem.picture, problem.if_exists); });
+  }
+  return result;
+}
+
+}  // namespace keel::cli

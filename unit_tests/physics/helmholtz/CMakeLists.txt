@@ -1,0 +1,11 @@
+keel_add_test(helmholtz
+  SOURCES assembled_test.cpp operator_test.cpp solver_test.cpp
+  LIBRARIES Keel::helmholtz Kokkos::kokkoskernels
+  RANKS 1 3)
+keel_add_test(helmholtz_forest
+  SOURCES forest_test.cpp gmsh_test.cpp reference_test.cpp
+  LIBRARIES Keel::helmholtz_forest Keel::io_helmholtz
+  RANKS 1 3)
+if(TARGET keel_helmholtz_forest)
+  keel_add_command_test(test_helmholtz_command.py)
+endif()

@@ -1,0 +1,122 @@
+#include <keel/physics/helmholtz/forest.hpp>
+#include <random>
+
+#include "vectors.hpp"
+
+namespace keel::helmholtz::test {
+namespace {
+
+struct Solved {
+  SolveReport report;
+  Integrals integrals;
+  std::vector<double> values;
+};
+
+template <class Coefficient>
+Solved solve_on(const Forest& forest, int degree, const Coefficient& coefficient, double tolerance,
+                Scatter scatter = Scatter::atomic) {
+  const Exec exec;
+  const std::vector<MeshLevel> levels = forest.levels(exec, degree);
+  Operator<double> op(exec, world(), levels[0].mesh, {scatter});
+  op.set_coefficient(exec, at_quadrature_points(exec, levels[0].mesh, coefficient));
+  const auto u = op.loop().make_vector(exec, "u");
+  const SolveReport report =
+      Solver<double>(exec, op, levels, {.tolerance = tolerance}).solve(exec, op.right_hand_side(exec, 1), u);
+  return {report, integrate(exec, world(), levels[0].mesh, u, degree + 2), copy_to_host(exec, u)};
+}
+
+/// `inside` in a ball about the origin.
+struct Jump {
+  double inside, outside;
+
+  KOKKOS_FUNCTION double operator()(double x, double y, double z) const {
+    return x * x + y * y + z * z < 0.4 ? inside : outside;
+  }
+};
+
+Forest random_forest(int dim, unsigned seed, double scale = 1) {
+  Forest forest(world(), coarse_box({dim, {3, 2, 2}, {scale, scale, scale}}));
+  for (int pass = 0; pass < 5 - dim; ++pass) {
+    forest.refine_leaves([&](const Leaf& leaf) {
+      std::seed_seq sequence{int(seed), leaf.tree, leaf.level, leaf.at[0], leaf.at[1], leaf.at[2]};
+      return std::minstd_rand(sequence)() % 4 == 0;
+    });
+  }
+  return forest;
+}
+
+TEST(HelmholtzMultigrid, TakesAtMostSevenIterationsOnTheCube) {
+  Forest forest(world(), coarse_box({}));
+  forest.refine();
+  for (int refinements = 2; refinements <= 4; ++refinements) {
+    forest.refine();
+    for (int degree = 2; degree <= (refinements < 4 ? 6 : 3); ++degree) {
+      if (!has_degree(degree)) continue;
+      EXPECT_LE(solve_on(forest, degree, PeakedCoefficient{}, 1e-9).report.iterations, 7)
+          << degree << ' ' << refinements;
+    }
+  }
+}
+
+TEST(HelmholtzMultigrid, CopesWithJumpsSignsAndScales) {
+  const Forest forest = random_forest(3, 1);
+  EXPECT_LE(solve_on(forest, 2, Jump{1e8, 0}, 1e-9).report.iterations, 100);
+  EXPECT_LE(solve_on(forest, 2, Jump{-25, -10}, 1e-9).report.iterations, 20);
+  EXPECT_TRUE(throws_with("the coefficient is too negative", [&] { solve_on(forest, 2, Jump{-1e3, 1}, 1e-9); }));
+  const Solved plain = solve_on(forest, 2, Jump{0, 0}, 1e-12),
+               tiny = solve_on(random_forest(3, 1, 1e-20), 2, Jump{0, 0}, 1e-12);
+  EXPECT_NEAR(tiny.report.iterations, plain.report.iterations, 1);
+  EXPECT_NEAR(tiny.integrals.integral * 1e100, plain.integrals.integral, 1e-12);
+}
+
+TEST(HelmholtzMultigrid, ColouredSolveRepeatsBitForBit) {
+  const auto solve = [] {
+    return solve_on(random_forest(3, 2), 2, PeakedCoefficient{}, 1e-9, Scatter::coloured).values;
+  };
+  EXPECT_EQ(solve(), solve());
+}
+
+struct Slope {
+  KOKKOS_FUNCTION double operator()(double x, double y, double z) const { return 1 + x - 2 * y + 3 * z; }
+};
+
+TEST(HelmholtzForest, RandomCurvedMeshesHoldALinearFunctionAcrossHangingNodes) {
+  const Exec exec;
+  for (const int dim : {2, 3}) {
+    for (const int degree : compiled_degrees()) {
+      Forest forest = random_forest(dim, degree);
+      forest.set_map(
+          [](const Point& p) { return Point{p[0] + 0.1 * std::sin(3 * p[1] + p[2]), p[1] + 0.1 * p[0] * p[0], p[2]}; });
+      const CellMesh mesh = without_boundary(forest.cell_mesh(exec, degree));
+      const Operator<double> op(exec, world(), mesh);
+      const auto u = at_nodes(exec, mesh, Slope{});
+      const double laplacian = energy(op, u), volume = integrate(exec, world(), mesh, u, degree + 1).volume;
+      EXPECT_NEAR(laplacian, (dim == 2 ? 5 : 14) * volume, 1e-9) << "degree " << degree << " in " << dim << 'D';
+    }
+  }
+}
+
+TEST(HelmholtzForest, GroupsChooseTheFixedBoundary) {
+  // -u'' = 1 with u(0) = 0 and u'(1) = 0 has the integral 1/3.
+  Forest forest = random_forest(3, 3);
+  forest.fix_only({"ymin"});
+  EXPECT_NEAR(solve_on(forest, 2, Jump{0, 0}, 1e-12).integrals.integral, 1.0 / 3, 1e-11);
+  forest.fix_only({"5", "zmax"});
+  EXPECT_NEAR(solve_on(forest, 2, Jump{0, 0}, 1e-12).integrals.integral, 1.0 / 12, 1e-11);
+  forest.fix_only({});
+  EXPECT_NEAR(solve_on(forest, 2, Jump{4, 4}, 1e-12).integrals.integral, 0.25, 1e-11);
+  EXPECT_TRUE(throws_with("no boundary is fixed", [&] { solve_on(forest, 2, Jump{0, 0}, 1e-12); }));
+  EXPECT_TRUE(throws_with("it has 1 \"xmin\"", [&] { forest.fix_only({"lid"}); }));
+}
+
+TEST(HelmholtzForest, RefusesTooMuchRefinement) {
+  Forest forest(world(), coarse_box({}));
+  EXPECT_TRUE(throws_with("too large", [&] { forest.refine(15); }));
+  EXPECT_TRUE(throws_with("cannot be split more than", [&] {
+    for (int pass = 0; pass < 40; ++pass)
+      forest.refine_leaves([](const Leaf& leaf) { return leaf.at == std::array{0, 0, 0}; });
+  }));
+}
+
+}  // namespace
+}  // namespace keel::helmholtz::test
