@@ -4,6 +4,7 @@
 
 #include <keel/core/backend.hpp>
 #include <keel/core/normal_math.hpp>
+#include <keel/core/prefetch.hpp>
 
 namespace keel::shallow_water {
 
@@ -31,6 +32,10 @@ struct Planes {
   template <class P>
   KOKKOS_FORCEINLINE_FUNCTION Water<P> load(std::int64_t at) const {
     return {P::load(h + at), P::load(hu + at), P::load(hv + at)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_at(std::int64_t at) const {
+    prefetch(h + at), prefetch(hu + at), prefetch(hv + at);
   }
 };
 

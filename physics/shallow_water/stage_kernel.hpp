@@ -5,6 +5,7 @@
 /// has one column, in registers; a host thread has a whole strip of SIMD packs.
 #pragma once
 
+#include <keel/core/prefetch.hpp>
 #include <keel/parallel/decomposition.hpp>
 #include <keel/physics/shallow_water/methods.hpp>
 #include <keel/physics/shallow_water/settings.hpp>
@@ -213,6 +214,9 @@ class StageKernel {
       column.north = far_north;
       return 0;
     }
+    stage_.input.prefetch_at(at + (reach + 1) * stage_.pitch);
+    prefetch(stage_.bed + at + (reach + 1) * stage_.pitch);
+    stage_.output.prefetch_at(at + stage_.pitch);
     Water<P> water = stage_.input.template load<P>(at);
     const Loss<P> along_y = move_north(column, far_north);
     const Loss<P> along_x =
