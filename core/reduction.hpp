@@ -77,6 +77,7 @@ struct TermsOfRuns<Exec, Rank, std::index_sequence<Place...>, Terms...> : Slot<P
   static constexpr int packs = is_gpu<Exec> && sizeof...(Terms) > 2 ? 4 : 8;
   static constexpr int batch = packs * width;
   static constexpr int run_length = is_gpu<Exec> ? batch : 512;
+  using Batch = double[sizeof...(Terms)][batch];
 
   template <std::size_t At, class Term>
   using PartialSlot = Slot<At, typename Term::Operation::Partial>;
@@ -111,9 +112,8 @@ struct TermsOfRuns<Exec, Rank, std::index_sequence<Place...>, Terms...> : Slot<P
       for (int k = 0; k < Rank; ++k) point[k] = grid.begin[k] + (run.offset() >> grid.shift[k] & grid.mask[k]);
       const int count = run.count();
       for (int left = count; left > 0; left -= batch) {
-        double values[sizeof...(Terms)][batch];
-        // Without a test between the points, all their loads are in flight together.
-        left >= batch ? evaluate<true>(values, point, batch) : evaluate<false>(values, point, left);
+        Batch values;
+        evaluate(values, point, min(left, int(batch)));
         (add(item<Place>(running), values[Place]), ...);
         if (run_length == batch) break;
       }
@@ -122,9 +122,33 @@ struct TermsOfRuns<Exec, Rank, std::index_sequence<Place...>, Terms...> : Slot<P
     return {{item<Place>(running).total()}..., points};
   }
 
+  /// Moves `point` on by `count` steps, and fills the rest of the batch with neutral values.
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate(Batch& values, std::int64_t (&point)[Rank], int count) const {
+    if constexpr (is_gpu<Exec>) {
+      // Without a test between the points, all their loads are in flight together.
+      if (count == batch) return evaluate_anywhere<true>(values, point, count);
+    } else {
+      const auto runs_along = [&](int axis) { return grid.step[axis] == 1 && abs(point[axis]) < 1 << 30; };
+      if (runs_along(Rank - 1)) return evaluate_along<Rank - 1>(values, point, count);
+      if (Rank > 1 && runs_along(0)) return evaluate_along<0>(values, point, count);
+    }
+    evaluate_anywhere<false>(values, point, count);
+  }
+
+  /// A known axis and an int index let the compiler vectorise the expressions.
+  template <int Axis>
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_along(Batch& values, std::int64_t (&point)[Rank], int count) const {
+    const int first = int(point[Axis]);
+    for (int k = 0; k < count; ++k) {
+      point[Axis] = first + k;
+      ((values[Place][k] = call(item<Place>(*this).expression, point, std::make_index_sequence<Rank>())), ...);
+    }
+    point[Axis] = first + count;
+    for (int k = count; k < batch; ++k) ((values[Place][k] = Terms::Operation::neutral), ...);
+  }
+
   template <bool is_full>
-  KOKKOS_FORCEINLINE_FUNCTION void evaluate(double (&values)[sizeof...(Terms)][batch], std::int64_t (&point)[Rank],
-                                            int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_anywhere(Batch& values, std::int64_t (&point)[Rank], int count) const {
     for (int k = 0; k < batch; ++k) {
       if (is_full || k < count) {
         ((values[Place][k] = call(item<Place>(*this).expression, point, std::make_index_sequence<Rank>())), ...);
@@ -176,9 +200,8 @@ struct StoreReduction {
 
 }  // namespace detail
 
-///     Reduction diagnostics(exec, interior(u, {2}),
-///                           reduce::group("energy", reduce::avg("kinetic", kinetic), reduce::avg("potential",
-///                           potential)), reduce::max("speed", speed));
+///     Reduction diagnostics(exec, interior(u, {2}), reduce::max("speed", speed),
+///                           reduce::group("energy", reduce::avg("kinetic", kinetic), reduce::avg("heat", heat)));
 ///     const double kinetic = diagnostics(exec)["energy"]["kinetic"].value();
 ///
 /// The expressions hold the Views that they captured. Only the set-up allocates. Calls on one object must follow each

@@ -89,7 +89,9 @@ void launch_statistics(const Exec& exec, const MergingReduce<Statistics, Exec>& 
   work.interleaved = layout.interleaved();
   if constexpr (!is_gpu<Exec>) {
     // A host thread takes interleaved results in turn, so a turn's points must still be in the cache for the next.
-    work.items_per_call = int(max<std::int64_t>(work.items_per_call / max<std::int64_t>(work.interleaved, 1), 2));
+    const auto points = max<std::int64_t>(running_sum_capacity / max<std::int64_t>(work.interleaved, 1), 2048);
+    const auto run_points = std::clamp<std::int64_t>(walk.line_length, 1, Body::run_length);
+    work.items_per_call = int(points / (ceil_div(run_points, Body::batch) * Body::batch));
   }
   reduce.run(exec, work, Body{walk.runs > 0 ? data + layout.origin : data, layout.outer, walk},
              StoreStatistics{results});

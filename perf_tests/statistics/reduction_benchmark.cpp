@@ -26,8 +26,10 @@ void named_reduction(benchmark::State& state) {
   const Exec exec;
   const RandomCube first(state.range(0)), second(state.range(0));
   const Cube u = first.view, v = second.view;
-  const auto energy = KOKKOS_LAMBDA(int i, int j, int k) { return u(i, j, k) * u(i, j, k) + v(i, j, k) * v(i, j, k); };
-  const auto flux = KOKKOS_LAMBDA(int i, int j, int k) { return u(i, j, k) * v(i, j, k); };
+  const auto energy = KOKKOS_LAMBDA(long i, long j, long k) {
+    return u(i, j, k) * u(i, j, k) + v(i, j, k) * v(i, j, k);
+  };
+  const auto flux = KOKKOS_LAMBDA(long i, long j, long k) { return u(i, j, k) * v(i, j, k); };
   Reduction reduction(exec, interior(u, {2}), reduce::avg("energy", energy), reduce::sum("flux", flux),
                       reduce::max("peak", energy));
   if (!(abs(reduction(exec)["energy"].value() - 2. / 3) < 0.02)) return state.SkipWithError("wrong energy");
