@@ -69,7 +69,9 @@ void Watch::on_fence(const char* label, std::uint32_t instance, std::uint64_t* /
 }
 
 void Watch::on_allocation(Kokkos::Tools::SpaceHandle /*space*/, const char* label, const void* /*data*/,
-                          std::uint64_t /*bytes*/) {
+                          std::uint64_t bytes) {
+  // Kokkos asks CUDA for no bytes at each team launch.
+  if (bytes == 0) return;
   Watch& watch = *current_;
   if (!is_labelled(label)) watch.breaches_.insert(concat("an allocation without a keel:: label: ", label));
   if (watch.phase_ != Phase::set_up) watch.breaches_.insert(concat("an allocation in a step: ", label));
