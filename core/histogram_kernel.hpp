@@ -119,7 +119,7 @@ struct TallyRuns {
         KEEL_UNROLL
         for (int k = 0; k < batch; ++k, next += step) loaded[k] = *next;
         KEEL_UNROLL
-        for (int k = 0; k < batch; ++k) add(counts[find(loaded[k])], 1);
+        for (const Real value : loaded) add(counts[find(value)], 1);
       }
       for (; left > 0; --left, next += step) add(counts[find(*next)], 1);
     }

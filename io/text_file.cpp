@@ -30,8 +30,8 @@ template <class Number>
 std::optional<Number> parse_number(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   Number value{};
-  const char* last = word.data() + word.size();
-  const auto result = std::from_chars(word.data(), last, value);
+  const char *first = std::to_address(word.begin()), *last = std::to_address(word.end());
+  const auto result = std::from_chars(first, last, value);
   if (result.ec != std::errc{} || result.ptr != last) return std::nullopt;
   return value;
 }

@@ -37,7 +37,7 @@ Communicator::Communicator(MPI_Comm comm) {
   if (comm == MPI_COMM_NULL) throw InputError("keel::Communicator: the communicator is MPI_COMM_NULL");
   MPI_Comm duplicate = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(comm, &duplicate), "MPI_Comm_dup");
-  comm_.reset(new MPI_Comm(duplicate), free_communicator);
+  comm_ = {new MPI_Comm(duplicate), free_communicator};
   check_mpi(MPI_Comm_set_errhandler(duplicate, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
   check_mpi(MPI_Comm_rank(duplicate, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(duplicate, &size_), "MPI_Comm_size");

@@ -14,7 +14,7 @@ using testing::throws_with;
 
 TEST(TextFile, ReadsWordsNumbersAndLinesWhateverTheLineEnds) {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
-    const std::string text = "\xEF\xBB\xBFtitle # kept" + end + end + "\t+12 1e-3# gone" + end + "1,5";
+    const std::string text = concat("\xEF\xBB\xBFtitle # kept", end, end, "\t+12 1e-3# gone", end, "1,5");
     TextFile file("data", text, '#');
     EXPECT_EQ(file.rest_of_line(), "title # kept");
     EXPECT_EQ(file.integer("the count"), 12);

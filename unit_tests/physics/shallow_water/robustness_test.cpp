@@ -39,7 +39,8 @@ double fastest_deeper_than(double depth, const Trial<Real>& trial) {
 TYPED_TEST(Robustness, RoughFloodsKeepTheirMassLoseEnergyAndStayPositive) {
   for (int seed = 0; seed < 12; ++seed) {
     Basin basin = rough_basin(29 + seed, 23, 100 * seed);
-    basin.settings = {.method = all_methods[seed % 3], .manning = seed % 2 * 0.03, .theta = 1 + seed / 3 / 3.0};
+    basin.settings = {
+        .method = all_methods[seed % 3], .manning = seed % 2 * 0.03, .theta = 1 + std::floor(seed / 3.0) / 3};
     basin.decomposition.periodic = {seed % 4 == 0, seed % 5 == 0};
     Trial<TypeParam> trial(basin);
     const double initial = total(trial.h());
