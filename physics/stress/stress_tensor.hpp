@@ -54,35 +54,52 @@ struct StressSums {
 
 namespace detail {
 
-/// A thread has registers for a few running sums only, so the work is cut into parts of D sums. The first parts take
-/// the virial's columns D at a time; kinetic part k takes the components (a, a + k), counted round the axes.
+/// A thread has registers for a few running sums only, so the work is cut into parts of about equal cost. The first D
+/// take the kinetic components (a, a) to (a, a + D / 2), counted round the axes; the others take D virial columns each.
 template <int D>
 struct StressParts {
   using Sums = MergeableArray<ReproducibleSum, D>;
-  static constexpr int kinetic_parts = D / 2 + 1, most = D + kinetic_parts;
+  static constexpr int kinetic_sums = D / 2 + 1, most = 2 * D;
 
   bool is_symmetric;
   StressSums<D>* target;
 
-  KOKKOS_INLINE_FUNCTION int virial_parts() const { return is_symmetric ? ceil_div(symmetric_count<D>, D) : D; }
+  int count() const { return D + (is_symmetric ? ceil_div(symmetric_count<D>, D) : D); }
 
   /// Puts a finished part in its places.
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t part, const Sums& sums) const {
-    KEEL_UNROLL
+    part < D ? place_kinetic(int(part), sums) : place_virial(int(part) - D, sums);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void place_kinetic(int a, const Sums& sums) const {
+    KEEL_UNROLL_ON_GPU
+    for (int k = 0; k < kinetic_sums; ++k) {
+      // Half way round an even number of axes, each component comes up twice.
+      const int b = (a + k) % D;
+      if (2 * k != D || a < b) target->kinetic[a * D + b] = target->kinetic[b * D + a] = sums[k];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void place_virial(int row, const Sums& sums) const {
+    KEEL_UNROLL_ON_GPU
     for (int k = 0; k < D; ++k) {
-      if (const int shift = int(part) - virial_parts(); shift >= 0) {
-        // Half way round an even number of axes, each component comes up twice.
-        const int partner = (k + shift) % D;
-        if (2 * shift != D || k < partner)
-          target->kinetic[k * D + partner] = target->kinetic[partner * D + k] = sums[k];
+      if (!is_symmetric) {
+        target->virial[row * D + k] = sums[k];
         continue;
       }
       KEEL_NO_UNROLL
       for (int c = 0; c < D * D; ++c) {
-        if ((is_symmetric ? symmetric_index<D>(c / D, c % D) : c) == part * D + k) target->virial[c] = sums[k];
+        if (symmetric_index<D>(c / D, c % D) == row * D + k) target->virial[c] = sums[k];
       }
     }
   }
+};
+
+/// `Count` values for each atom, in any layout.
+template <class T, int Count>
+struct AtomColumns {
+  const T* columns[Count];
+  std::int64_t stride;
 };
 
 /// The atoms that a thread loads before it adds any, to keep memory busy: packs of them, `step` apart, below `end`.
@@ -98,12 +115,28 @@ struct AtomBatch {
   KOKKOS_FORCEINLINE_FUNCTION bool is_full() const { return first + (packs - 1) * step + width <= end; }
   KOKKOS_FORCEINLINE_FUNCTION void advance() { first += packs * step; }
 
-  /// Unless the batch is known to be full, atoms past the end are 0.
+  /// Fills `values` from `first_column` on. Atoms past the end are 0.
+  template <class T, int Count, int Loaded>
+  KOKKOS_FORCEINLINE_FUNCTION void load(const AtomColumns<T, Count>& table, int first_column,
+                                        Pack<T, width> (&values)[Loaded][packs]) const {
+    if (is_full()) {
+      KEEL_UNROLL_ON_GPU
+      for (int c = 0; c < Loaded; ++c) load<true>(table.columns[first_column + c], table.stride, values[c]);
+    } else {
+      KEEL_UNROLL_ON_GPU
+      for (int c = 0; c < Loaded; ++c) load<false>(table.columns[first_column + c], table.stride, values[c]);
+    }
+  }
+
   template <bool known_full, class T>
   KOKKOS_FORCEINLINE_FUNCTION void load(const T* column, std::int64_t stride, Pack<T, width> (&values)[packs]) const {
     const T* source = column + first * stride;
     KEEL_UNROLL_ON_GPU
     for (int k = 0; k < packs; ++k) {
+      if (width > 1 && known_full && stride == 1) {
+        values[k] = Pack<T, width>::load(source + k * step);
+        continue;
+      }
       values[k] = Pack<T, width>::generate([&](int lane) {
         return known_full || first + k * step + lane < end ? source[k * (step * stride) + lane * stride] : T(0);
       });
@@ -111,31 +144,23 @@ struct AtomBatch {
   }
 };
 
-/// `Count` values for each atom, in any layout.
-template <class T, int Count>
-struct AtomColumns {
-  using Values = Pack<T, native_width<double>>;
-
-  const T* columns[Count];
-  std::int64_t stride;
-};
-
-template <int D, class Virial, class Mass, class Velocity>
+template <int D, class Virial, class Mass, class Velocity,
+          int packs = (native_width<double> > 1 ? 4 : 96 / int(sizeof(Virial) + sizeof(Velocity)))>
 struct SumStress {
-  static constexpr int packs = native_width<double> == 1 && sizeof(Virial) + sizeof(Velocity) == 8 ? 8 : 4;
   using Batch = AtomBatch<packs>;
+  static constexpr int kinetic_sums = StressParts<D>::kinetic_sums;
 
   AtomColumns<Virial, D * D> virial;
   AtomColumns<Mass, 1> mass;
-  AtomColumns<Velocity, D> velocity;
-  int virial_parts;
+  /// Twice round the axes, so that each part finds its columns side by side.
+  AtomColumns<Velocity, 2 * D> velocity;
 
   KOKKOS_FORCEINLINE_FUNCTION typename StressParts<D>::Sums operator()(std::int64_t part, ItemRange atoms) const {
     RunningSum<> sums[D];
-    if (part < virial_parts) {
-      sum_virial(virial.columns + part * D, Batch(atoms), sums);
+    if (part < D) {
+      sum_kinetic(int(part), Batch(atoms), sums);
     } else {
-      sum_kinetic(int(part) - virial_parts, Batch(atoms), sums);
+      sum_virial(int(part) - D, Batch(atoms), sums);
     }
     typename StressParts<D>::Sums totals;
     KEEL_UNROLL_ON_GPU
@@ -143,52 +168,42 @@ struct SumStress {
     return totals;
   }
 
-  template <bool known_full, class T>
-  KOKKOS_FORCEINLINE_FUNCTION static void load_columns(const Batch& batch, const T* const* columns, std::int64_t stride,
-                                                       Pack<T, Batch::width> (&values)[D][packs]) {
-    KEEL_UNROLL_ON_GPU
-    for (int c = 0; c < D; ++c) batch.template load<known_full>(columns[c], stride, values[c]);
+  KOKKOS_FORCEINLINE_FUNCTION void sum_virial(int row, Batch batch, RunningSum<>* sums) const {
+    for (; !batch.is_empty(); batch.advance()) {
+      Pack<Virial, Batch::width> s[D][packs];
+      batch.load(virial, row * D, s);
+      KEEL_UNROLL_ON_GPU
+      for (int k = 0; k < D; ++k) add(sums[k], [&](int pack) { return convert<double>(s[k][pack]); });
+    }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sum_virial(const Virial* const* columns, Batch batch, RunningSum<>* sums) const {
+  KOKKOS_FORCEINLINE_FUNCTION void sum_kinetic(int axis, Batch batch, RunningSum<>* sums) const {
     for (; !batch.is_empty(); batch.advance()) {
-      typename decltype(virial)::Values s[D][packs];
-      if (batch.is_full()) {
-        load_columns<true>(batch, columns, virial.stride, s);
-      } else {
-        load_columns<false>(batch, columns, virial.stride, s);
-      }
+      Pack<Mass, Batch::width> m[1][packs];
+      Pack<Velocity, Batch::width> v[kinetic_sums][packs];
+      batch.load(mass, 0, m);
+      batch.load(velocity, axis, v);
+      Pack<double> momentum[packs];
+      KEEL_UNROLL
+      for (int pack = 0; pack < packs; ++pack)
+        momentum[pack] = convert<double>(m[0][pack]) * convert<double>(v[0][pack]);
       KEEL_UNROLL_ON_GPU
-      for (int c = 0; c < D; ++c) {
-        Pack<double> terms[packs];
-        KEEL_UNROLL
-        for (int k = 0; k < packs; ++k) terms[k] = convert<double>(s[c][k]);
-        sums[c].add(terms);
+      for (int k = 0; k < kinetic_sums; ++k) {
+        add(sums[k], [&](int pack) { return momentum[pack] * convert<double>(v[k][pack]); });
       }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sum_kinetic(int shift, Batch batch, RunningSum<>* sums) const {
-    for (; !batch.is_empty(); batch.advance()) {
-      typename decltype(mass)::Values m[packs];
-      typename decltype(velocity)::Values v[D][packs];
-      if (batch.is_full()) {
-        batch.template load<true>(mass.columns[0], mass.stride, m);
-        load_columns<true>(batch, velocity.columns, velocity.stride, v);
-      } else {
-        batch.template load<false>(mass.columns[0], mass.stride, m);
-        load_columns<false>(batch, velocity.columns, velocity.stride, v);
-      }
-      KEEL_UNROLL_ON_GPU
-      for (int a = 0; a < D; ++a) {
-        Pack<double> terms[packs];
-        KEEL_UNROLL
-        for (int k = 0; k < packs; ++k) {
-          const auto partner = shift == 0 ? v[a][k] : shift == 1 || D < 4 ? v[(a + 1) % D][k] : v[(a + 2) % D][k];
-          terms[k] = convert<double>(m[k]) * convert<double>(v[a][k]) * convert<double>(partner);
-        }
-        sums[a].add(terms);
-      }
+  /// A few terms at a time, as doubles take more registers than the values that they come from.
+  template <class TermOf>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(RunningSum<>& sum, const TermOf& term_of) {
+    constexpr int group = packs > 8 ? packs / 2 : packs;
+    KEEL_UNROLL
+    for (int first = 0; first < packs; first += group) {
+      Pack<double> terms[group];
+      KEEL_UNROLL
+      for (int k = 0; k < group; ++k) terms[k] = term_of(first + k);
+      sum.add(terms);
     }
   }
 };
@@ -216,18 +231,17 @@ class StressReduction {
                       typename Velocity::non_const_value_type>
         body{{{}, std::int64_t(virial.stride(0))},
              {{mass.data()}, std::int64_t(mass.stride(0))},
-             {{}, std::int64_t(velocity.stride(0))},
-             parts.virial_parts()};
+             {{}, std::int64_t(velocity.stride(0))}};
     for (int c = 0; c < D * D && atoms > 0; ++c) {
       if constexpr (is_symmetric) {
         body.virial.columns[c] = virial.data() + min(c, symmetric_count<D> - 1) * virial.stride(1);
       } else {
         body.virial.columns[c] = virial.data() + c / D * virial.stride(1) + c % D * virial.stride(2);
       }
-      body.velocity.columns[c % D] = velocity.data() + c % D * velocity.stride(1);
+      body.velocity.columns[c % D] = body.velocity.columns[c % D + D] = velocity.data() + c % D * velocity.stride(1);
     }
     // A host thread does every part of a stretch of atoms while they are in its cache.
-    const int results = parts.virial_parts() + Parts::kinetic_parts;
+    const int results = parts.count();
     const ReductionWork work{.items = atoms,
                              .items_per_call = is_gpu<Exec> ? running_sum_capacity : 2048,
                              .items_per_thread = is_gpu<Exec> ? 16 : 2048,
