@@ -84,7 +84,7 @@ class ParticleExchange {
   /// Particles can go up to `reach` tiles along each axis.
   ParticleExchange(const Exec& exec, const Decomposition& tiles, const RankCoordinates& reach,
                    Staging staging = Staging::automatic)
-      : counts_(tiles.comm(), Staging::host), records_(tiles.comm(), staging), reach_(reach) {
+      : comm_(tiles.comm()), counts_(tiles.comm(), Staging::host), records_(tiles.comm(), staging), reach_(reach) {
     std::vector<Route> routes;
     RankCoordinates step{};
     for (step[0] = -reach[0]; step[0] <= reach[0]; ++step[0]) {
@@ -118,10 +118,11 @@ class ParticleExchange {
       sent_ += int(links_[link].send_count);
       received_ += int(links_[link].receive_count);
     }
-    records_.set_links(exec, links_);
-    if (sent_ > int(parcels_.size())) {
+    comm_.collectively([&] {
+      records_.set_links(exec, links_);
+      if (sent_ <= int(parcels_.size())) return;
       parcels_ = allocate<Array<Parcel>>(exec, "keel::ParticleExchange::parcels", sent_ + sent_ / 4 + 64);
-    }
+    });
     Kokkos::deep_copy(exec, cursors_, host_cursors_);
     if (sent_ > 0) route(exec, count, tiles_of, parcels_.data());
     return received_;
@@ -131,9 +132,22 @@ class ParticleExchange {
   /// two plans, k always stands for the same particle. Allocates nothing; the unpacking is left running on `exec`.
   template <class Pack, class Unpack>
   void exchange(const Exec& exec, const Pack& pack, const Unpack& unpack) {
+    start(exec, pack);
+    finish(exec, unpack);
+  }
+
+  /// The first half of `exchange`. Waits for `exec`, and leaves the messages in flight until `finish` or `discard`.
+  template <class Pack>
+  void start(const Exec& exec, const Pack& pack) {
     Kokkos::parallel_for("keel::ParticleExchange::pack", index_range(exec, sent_),
                          detail::PackParcels<Record, Pack>{pack, parcels_.data(), records_.send_buffer()});
     records_.start(exec);
+  }
+
+  void discard() { records_.finish(); }
+
+  template <class Unpack>
+  void finish(const Exec& exec, const Unpack& unpack) {
     records_.finish();
     Kokkos::parallel_for("keel::ParticleExchange::unpack", index_range(exec, received_),
                          detail::UnpackParcels<Record, Unpack>{unpack, records_.receive_buffer()});
@@ -165,6 +179,7 @@ class ParticleExchange {
     return route;
   }
 
+  Communicator comm_;
   NeighbourMessages<int, Exec> counts_;
   NeighbourMessages<Record, Exec> records_;
   std::vector<MessageLink> links_;

@@ -65,22 +65,25 @@ ForceField<LennardJones> chosen_force_field(LammpsData& data, const MdSettings& 
   }
 }
 
+ParticleSystem chosen_lattice(const Communicator& comm, const MdSettings& settings, double cutoff) {
+  const double temperature = settings.initial_temperature.value_or(settings.temperature.value_or(1.44));
+  const LatticeOptions lattice{settings.dimensions.value_or(3), *settings.fcc_cells, settings.density, temperature,
+                               settings.seed};
+  try {
+    const LatticeShape shape = fcc_shape(lattice, comm.size());
+    check_dynamics_size(comm.mpi(), shape.box, shape.atoms, cutoff, settings.skin);
+    return fcc_lattice(comm, lattice);
+  } catch (const InputError& error) {
+    throw InputError("--fcc: ", error.what());
+  }
+}
+
 MdCheckpoint fresh_state(const Communicator& comm, const MdSettings& settings) {
   if (settings.file.empty() && !settings.fcc_cells) throw InputError("md needs a LAMMPS data file, --fcc or --restart");
-  LammpsData data;
-  if (settings.fcc_cells) {
-    const double temperature = settings.initial_temperature.value_or(settings.temperature.value_or(1.44));
-    try {
-      data.system = fcc_lattice(
-          comm, {settings.dimensions.value_or(3), *settings.fcc_cells, settings.density, temperature, settings.seed});
-    } catch (const InputError& error) {
-      throw InputError("--fcc: ", error.what());
-    }
-  } else {
-    data = read_on_root(comm, settings);
-  }
+  LammpsData data = settings.fcc_cells ? LammpsData() : read_on_root(comm, settings);
   apply_masses(data.system.masses, settings);
   ForceField<LennardJones> field = chosen_force_field(data, settings);
+  if (settings.fcc_cells) data.system = chosen_lattice(comm, settings, field.longest_cutoff());
   return {std::move(data.system), std::move(field), {}, 1000};
 }
 

@@ -98,6 +98,10 @@ class Dynamics {
   virtual std::size_t device_bytes() const = 0;
 };
 
+/// Throws the InputError that dynamics of this size would end in, before any atom has been made. Collective.
+void check_dynamics_size(MPI_Comm comm, const SimulationBox& box, std::int64_t atoms, double longest_cutoff,
+                         std::optional<double> skin = {});
+
 /// Collective.
 std::unique_ptr<Dynamics> make_lennard_jones_dynamics(const Kokkos::DefaultExecutionSpace& exec, MPI_Comm comm,
                                                       const ParticleSystem& system,

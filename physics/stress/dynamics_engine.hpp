@@ -2,8 +2,8 @@
 #pragma once
 
 #include <keel/physics/stress/detail/atom_traffic.hpp>
+#include <keel/physics/stress/detail/dynamics_plan.hpp>
 #include <keel/physics/stress/detail/sample_buffer.hpp>
-#include <numbers>
 
 namespace keel {
 namespace md {
@@ -36,35 +36,16 @@ auto pair_table(const ForceField<Potential>& field, int types) {
   return table;
 }
 
-/// The choices that set the speed and nothing else.
-struct DynamicsPlan {
-  Domain domain;
-  double skin = 0, expected_neighbours = 0;
-  /// The threads that share an atom: enough to fill a GPU with few atoms.
-  int lanes = 1;
-
-  DynamicsPlan(const Decomposition& tiles, const SimulationBox& box, std::int64_t atoms, double cutoff,
-               const DynamicsOptions& options, bool on_gpu) {
-    const double own_atoms = double(atoms) / tiles.comm().size();
-    // With few atoms a GPU waits on launches rather than on pairs, so lists that last longer pay.
-    skin = options.skin.value_or(cutoff * (on_gpu && own_atoms < 12'000 ? 0.34 : 0.18));
-    domain = make_domain(tiles, box, cutoff + skin);
-    const double ball = std::numbers::pi * std::pow(domain.reach, box.dimensions) * (box.dimensions == 3 ? 4.0 / 3 : 1);
-    expected_neighbours = ball * double(atoms) / box.volume();
-    while (on_gpu && lanes < 16 && own_atoms * lanes < 50'000 && lanes * 8 < expected_neighbours) lanes *= 2;
-  }
-};
-
 template <class Exec, class Potential, class Real>
 class DynamicsEngine final : public Dynamics {
  public:
   using Data = StepData<Exec, Potential, Real>;
   using Site = typename SiteFormat<Real>::Site;
 
-  DynamicsEngine(const Exec& exec, const Decomposition& tiles, const ParticleSystem& system, std::int64_t total_atoms,
+  DynamicsEngine(const Exec& exec, const ParticleSystem& system, std::int64_t total_atoms,
                  const ForceField<Potential>& field, const DynamicsOptions& options, const DynamicsPlan& plan)
       : exec_(exec),
-        comm_(tiles.comm()),
+        comm_(plan.tiles.comm()),
         box_(system.box),
         masses_(system.masses),
         thermostat_(options.thermostat),
@@ -73,15 +54,15 @@ class DynamicsEngine final : public Dynamics {
         sort_(exec, plan.domain, total_atoms, std::min(plan.lanes, 8)),
         list_(exec, plan.domain.reach, plan.expected_neighbours, plan.lanes),
         data_(first_data(field, options, plan)) {
-    if (comm_.size() > 1) traffic_.emplace(exec, tiles, plan.domain, options.staging);
-    const std::vector<Atom> atoms = send_to_owners(tiles, system);
+    if (comm_.size() > 1) traffic_.emplace(exec, plan.tiles, plan.domain, options.staging);
+    const std::vector<Atom> atoms = send_to_owners(plan.tiles, system);
     comm_.collectively([&] { atoms_ = copy_to_device(exec, "keel::Dynamics::atoms", atoms); });
     data_.atom_count = int(atoms.size());
   }
 
   std::vector<Measurement> advance(std::int64_t steps, std::span<const std::int64_t> sample_steps) override {
     check_request(steps, sample_steps);
-    samples_.reset(exec_, sample_steps.size());
+    comm_.collectively([&] { samples_.reset(exec_, sample_steps.size()); });
     const std::int64_t end = step_ + steps;
     taken_ = 0;
     while (step_ < end) {
@@ -95,7 +76,7 @@ class DynamicsEngine final : public Dynamics {
     samples_.reset(exec_, 1);
     taken_ = 0;
     if (is_stale_) rebuild();
-    launch(step_, samples_.slot_for(0), /*moves=*/false);
+    launch(step_, samples_.slot_for(exec_, 0), /*moves=*/false);
     return collect(std::span(&step_, 1)).front();
   }
 
@@ -160,7 +141,8 @@ class DynamicsEngine final : public Dynamics {
       bath_ = copy_to_device(exec_, "keel::Dynamics::thermostat", states);
       heat_ = allocate<decltype(heat_)>(exec_, "keel::Dynamics::heat");
       const double target = wanted->temperature * degrees_of_freedom(box_.dimensions, total_atoms_);
-      data.bath = {bath_.data(), options.dt / (wanted->damping * wanted->damping), 1 / (target * BathState::heat_unit)};
+      data.bath.response = options.dt / (wanted->damping * wanted->damping);
+      data.bath.heat_scale = 1 / (target * BathState::heat_unit);
     }
     return data;
   }
@@ -214,15 +196,12 @@ class DynamicsEngine final : public Dynamics {
     return std::clamp<std::int64_t>(std::max(list_lifetime_ + 1 - age, age / 4), 2, 256);
   }
 
-  /// Stops short of `end` when the lists go stale or the sample slots run out.
+  /// Stops short of `end` when the lists go stale.
   void take_steps(std::int64_t end, std::span<const std::int64_t> sample_steps) {
-    const auto due = std::lower_bound(sample_steps.begin() + taken_, sample_steps.end(), end) - sample_steps.begin();
-    if (std::size_t(due) > taken_ && !samples_.has_slot_for(due - 1)) samples_.sum_slots(exec_, taken_);
-    std::int64_t launched = step_;
-    for (std::size_t sample = taken_; launched < end; ++launched) {
-      const bool measures = sample < sample_steps.size() && sample_steps[sample] == launched;
-      if (measures && !samples_.has_slot_for(sample)) break;
-      launch(launched, measures ? samples_.slot_for(sample++) : nullptr, /*moves=*/true);
+    std::size_t sample = taken_;
+    for (std::int64_t step = step_; step < end; ++step) {
+      const bool measures = sample < sample_steps.size() && sample_steps[sample] == step;
+      launch(step, measures ? samples_.slot_for(exec_, sample++) : nullptr, /*moves=*/true);
     }
     if (traffic_) {
       share_step();
@@ -230,20 +209,23 @@ class DynamicsEngine final : public Dynamics {
       fence(exec_, "keel::Dynamics::alarms");
     }
     const StepAlarms alarms = alarms_();
-    step_ = std::min(launched, alarms.stale_from);
+    step_ = std::min(end, alarms.stale_from);
     is_stale_ = alarms.stale_from != never;
     while (taken_ < sample_steps.size() && sample_steps[taken_] < step_) ++taken_;
+    samples_.take_back(taken_);
     if (alarms.lost_atom != never) {
       throw InputError("atom ", alarms.lost_atom, " flew off in step ", step_, ": atoms overlap, or the time step of ",
                        data_.dt, " is too long");
     }
   }
 
-  /// Brings the ghosts, alarms and thermostat of all ranks into line after one step.
+  /// Brings the ghosts, alarms and thermostat of all ranks into line after one step. The ghosts travel while the
+  /// ranks agree whether they are needed.
   void share_step() {
     using Heat = Kokkos::View<std::int64_t, typename Exec::memory_space>;
     const Heat heat(thermostat_ ? &bath_.data()[step_ % 3].heat : nullptr);
     if (thermostat_) Kokkos::deep_copy(exec_, heat_, heat);
+    traffic_->send_ghosts(exec_, atoms_.data(), sort_.new_index());
     fence(exec_, "keel::Dynamics::alarms");
     StepAlarms& alarms = alarms_();
     std::int64_t sums[] = {alarms.stale_from != never, alarms.lost_atom != never, thermostat_ ? heat_() : 0};
@@ -255,8 +237,9 @@ class DynamicsEngine final : public Dynamics {
     if (sums[1] > 0) alarms.lost_atom = global_min(comm_, alarms.lost_atom);
     if (sums[0] > 0) {
       alarms.stale_from = step_ + 1;
+      traffic_->discard_ghosts();
     } else {
-      traffic_->update_ghosts(exec_, atoms_.data(), sort_.new_index(), data_.atom_count, writer_for(step_ + 1));
+      traffic_->receive_ghosts(exec_, data_.atom_count, writer_for(step_ + 1));
     }
   }
 
@@ -266,15 +249,22 @@ class DynamicsEngine final : public Dynamics {
     data_.team_sums = team_sums;
     data_.forces.sites = sites_[step % 2].data();
     data_.write_next_sites = writer_for(step + 1);
+    if (thermostat_) {
+      data_.bath.last = bath_.data() + (step + 2) % 3;
+      data_.bath.now = bath_.data() + step % 3;
+      data_.bath.next = bath_.data() + (step + 1) % 3;
+    }
     team_sums ? launch<true>() : launch<false>();
     data_.completes = moves;
   }
 
-  /// The number of teams that must fit on a GPU's multiprocessor limits their registers.
-  template <bool measures, int resident_teams = sizeof(Real) == 8 ? 5 : 8>
+  template <bool measures>
   void launch() const {
-    const Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, resident_teams>> policy(exec_, teams(),
-                                                                                              team_size(), data_.lanes);
+    // The number of teams that must fit on a GPU's multiprocessor limits their registers.
+    constexpr int resident_teams = sizeof(Real) == 8 ? 4 : 8;
+    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_threads, resident_teams>> policy(exec_, teams(), team_size(),
+                                                                                        data_.lanes);
+    if (measures) policy.set_scratch_size(0, Kokkos::PerTeam(team_array_bytes<double>(team_size() * SampleSum::count)));
     static const std::string label = "keel::Dynamics::step";
     Kokkos::parallel_for(label, lightweight(policy), TimeStep<Exec, Potential, Real, measures>{data_});
   }
@@ -291,11 +281,7 @@ class DynamicsEngine final : public Dynamics {
 
   template <class T>
   std::vector<T> to_host(const Array<T>& view, int count) const {
-    std::vector<T> values(count);
-    Kokkos::deep_copy(exec_, Kokkos::View<T*, Kokkos::HostSpace>(values.data(), count),
-                      Kokkos::subview(view, std::pair(0, count)));
-    fence(exec_, "keel::Dynamics::to_host");
-    return values;
+    return copy_to_host(exec_, Array<T>(view.data(), count));
   }
 
   Exec exec_;
@@ -339,22 +325,11 @@ std::unique_ptr<Dynamics> make_dynamics(const Exec& exec, MPI_Comm mpi_comm, con
     if (atoms < 2) throw InputError("keel::Dynamics: it takes two atoms or more, not ", atoms);
     md::pair_table<double>(field, int(system.masses.size()));
   });
-  double cutoff = 0;
-  for (const auto& pair : field.pairs) cutoff = std::max(cutoff, pair.cutoff);
-  const Decomposition tiles = md::split_box(comm, system.box);
-  const md::DynamicsPlan plan(tiles, system.box, atoms, cutoff, options, is_gpu<Exec>);
-  comm.collectively([&] {
-    const double own = double(atoms) / comm.size(), sites = double(atoms) * plan.domain.share_with_rim();
-    require_memory<typename Exec::memory_space>(own * (230 + 5 * plan.expected_neighbours) + sites * 90,
-                                                concat("the dynamics of ", atoms, " atoms with about ",
-                                                       std::round(plan.expected_neighbours), " neighbours each"));
-  });
+  const md::DynamicsPlan plan(comm, system.box, atoms, field.longest_cutoff(), options.skin, is_gpu<Exec>);
   if (options.precision == PairPrecision::mixed) {
-    return std::make_unique<md::DynamicsEngine<Exec, Potential, float>>(exec, tiles, system, atoms, field, options,
-                                                                        plan);
+    return std::make_unique<md::DynamicsEngine<Exec, Potential, float>>(exec, system, atoms, field, options, plan);
   }
-  return std::make_unique<md::DynamicsEngine<Exec, Potential, double>>(exec, tiles, system, atoms, field, options,
-                                                                       plan);
+  return std::make_unique<md::DynamicsEngine<Exec, Potential, double>>(exec, system, atoms, field, options, plan);
 }
 
 }  // namespace keel

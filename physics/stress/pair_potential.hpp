@@ -57,6 +57,12 @@ struct ForceField {
   std::vector<PairInteraction<Potential>> pairs{};
   Truncation truncation = Truncation::plain;
   Potential potential{};
+
+  double longest_cutoff() const {
+    double longest = 0;
+    for (const auto& pair : pairs) longest = max(longest, pair.cutoff);
+    return longest;
+  }
 };
 
 }  // namespace keel

@@ -23,6 +23,12 @@ double gaussian_draw(std::uint64_t seed, std::uint64_t index) {
          std::cos(2 * std::numbers::pi * uniform_draw(seed, 2 * index + 1));
 }
 
+int atoms_in_unit_cell(int dimensions) { return dimensions == 3 ? 4 : 2; }
+
+double lattice_spacing(const LatticeOptions& options) {
+  return std::pow(atoms_in_unit_cell(options.dimensions) / options.density, 1.0 / options.dimensions);
+}
+
 void set_lattice_temperature(const Communicator& comm, ParticleSystem& system, std::int64_t total, double temperature) {
   Vector3<double> drift;
   for (const Atom& atom : system.atoms) drift = drift + atom.velocity;
@@ -69,26 +75,37 @@ void check_system(const ParticleSystem& system) {
   }
 }
 
-ParticleSystem fcc_lattice(const Communicator& comm, const LatticeOptions& options) {
-  const int dimensions = options.dimensions, basis = dimensions == 3 ? 4 : 2;
+LatticeShape fcc_shape(const LatticeOptions& options, int ranks) {
+  const int dimensions = options.dimensions;
   const std::int64_t cells = options.cells;
-  const double atoms = basis * std::pow(double(cells), dimensions);
-  comm.collectively([&] {
-    if ((dimensions != 2 && dimensions != 3) || cells < 1 || !(options.density > 0) || !(options.temperature >= 0)) {
-      throw InputError("keel::fcc_lattice: ", dimensions, "D, ", cells, " cells, density ", options.density,
-                       " and temperature ", options.temperature, " make no lattice");
-    }
-    if (atoms / comm.size() > most_atoms_on_a_rank) {
-      throw InputError("a lattice of ", cells, " cells a side has ", atoms, " atoms; a rank holds ",
-                       most_atoms_on_a_rank, " at most");
-    }
-    require_memory<Kokkos::HostSpace>(atoms / comm.size() * sizeof(Atom), concat("a lattice of ", atoms, " atoms"));
-  });
+  if ((dimensions != 2 && dimensions != 3) || cells < 1 || !(options.density > 0) || !(options.temperature >= 0)) {
+    throw InputError("keel::fcc_lattice: ", dimensions, "D, ", cells, " cells, density ", options.density,
+                     " and temperature ", options.temperature, " make no lattice");
+  }
+  const double atoms = atoms_in_unit_cell(dimensions) * std::pow(double(cells), dimensions);
+  if (atoms / ranks > most_atoms_on_a_rank) {
+    throw InputError("a lattice of ", cells, " cells a side has ", atoms, " atoms; a rank holds ", most_atoms_on_a_rank,
+                     " at most");
+  }
+  const double side = lattice_spacing(options) * double(cells);
+  const SimulationBox box{.dimensions = dimensions, .lengths = {side, side, dimensions == 3 ? side : 1}};
+  check_system({box});
+  return {box, std::llround(atoms)};
+}
 
-  const double spacing = std::pow(basis / options.density, 1.0 / dimensions), side = spacing * double(cells);
-  ParticleSystem system{{.dimensions = dimensions, .lengths = {side, side, dimensions == 3 ? side : 1}}};
+ParticleSystem fcc_lattice(const Communicator& comm, const LatticeOptions& options) {
+  const auto [box, atoms] = comm.collectively([&] {
+    const LatticeShape shape = fcc_shape(options, comm.size());
+    require_memory<Kokkos::HostSpace>(double(shape.atoms) / comm.size() * sizeof(Atom),
+                                      concat("a lattice of ", shape.atoms, " atoms"));
+    return shape;
+  });
+  const int dimensions = options.dimensions, basis = atoms_in_unit_cell(dimensions);
+  const std::int64_t cells = options.cells;
+  const double spacing = lattice_spacing(options);
+  ParticleSystem system{box};
   const Vector3<double> offsets[] = {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}};
-  const auto [begin, end] = even_share(std::llround(atoms), comm.size(), comm.rank());
+  const auto [begin, end] = even_share(atoms, comm.size(), comm.rank());
   system.atoms.reserve(end - begin);
   for (std::int64_t index = begin; index < end; ++index) {
     const std::int64_t cell = index / basis;
@@ -97,7 +114,7 @@ ParticleSystem fcc_lattice(const Communicator& comm, const LatticeOptions& optio
     for (int axis = 0; axis < dimensions; ++axis) atom.velocity[axis] = gaussian_draw(options.seed, 3 * index + axis);
     system.atoms.push_back(atom);
   }
-  set_lattice_temperature(comm, system, std::llround(atoms), options.temperature);
+  set_lattice_temperature(comm, system, atoms, options.temperature);
   return system;
 }
 

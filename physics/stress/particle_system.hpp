@@ -38,6 +38,14 @@ struct LatticeOptions {
   std::uint64_t seed = 1;
 };
 
+struct LatticeShape {
+  SimulationBox box;
+  std::int64_t atoms = 0;
+};
+
+/// What `fcc_lattice` would make. Throws an InputError if that is too much for so many ranks.
+LatticeShape fcc_shape(const LatticeOptions& options, int ranks);
+
 /// This rank's share of a face-centred cubic lattice (in 2D, a centred square one) of atoms of mass 1. Velocities are
 /// Gaussian, with no total momentum and exactly the temperature asked for. Collective.
 ParticleSystem fcc_lattice(const Communicator& comm, const LatticeOptions& options);

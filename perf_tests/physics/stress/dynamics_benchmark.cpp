@@ -16,33 +16,41 @@ struct Melt {
   bool runs_lammps = false;
 };
 
-/// The arguments are the unit cells along an axis, whether precision is mixed, and the steps between samples or 0.
-void dynamics(benchmark::State& state, Melt melt) {
-  const keel::Communicator comm(MPI_COMM_WORLD);
+/// A melt past its first 200 steps. The arguments are the unit cells along an axis and whether precision is mixed.
+std::unique_ptr<keel::Dynamics> settled(const benchmark::State& state, Melt melt) {
   melt.lattice.cells = state.range(0);
   melt.options.precision = state.range(1) ? keel::PairPrecision::mixed : keel::PairPrecision::full;
-  const std::int64_t interval = state.range(2);
-  keel::ParticleSystem system = keel::fcc_lattice(comm, melt.lattice);
+  keel::ParticleSystem system = keel::fcc_lattice(keel::Communicator(MPI_COMM_WORLD), melt.lattice);
   if (melt.is_mixture) {
     system.masses = {1, 1};
     for (keel::Atom& atom : system.atoms) atom.type = int(atom.id % 5 == 0);
   }
-  const auto run = keel::make_lennard_jones_dynamics({}, comm.mpi(), system, melt.field, melt.options);
+  auto run = keel::make_lennard_jones_dynamics({}, MPI_COMM_WORLD, system, melt.field, melt.options);
   run->advance(200);
-  const keel::Measurement before = run->measure();
+  return run;
+}
 
-  const double atoms = double(run->atom_count());
-  const double work = keel::is_gpu<Kokkos::DefaultExecutionSpace> ? 4e6 : 5e5;
-  const std::int64_t steps = 16 * std::clamp(std::int64_t(work / atoms / 16), std::int64_t(5), std::int64_t(64));
+/// Enough for many builds of the lists.
+std::int64_t timed_steps(const keel::Dynamics& run) {
+  const double work = keel::is_gpu<Kokkos::DefaultExecutionSpace> ? 2e7 : 5e5;
+  return 16 * std::clamp<std::int64_t>(std::int64_t(work / double(run.atom_count()) / 16), 5, 64);
+}
+
+/// An `interval` of 0 takes no samples.
+void advance_sampling(keel::Dynamics& run, std::int64_t steps, std::int64_t interval) {
   std::vector<std::int64_t> sample_steps;
-  const double seconds = keel::perf::measure(
-      state,
-      [&] {
-        sample_steps.clear();
-        for (std::int64_t k = 0; interval > 0 && k < steps; k += interval) sample_steps.push_back(run->step() + k);
-        run->advance(steps, sample_steps);
-      },
-      3);
+  for (std::int64_t k = 0; interval > 0 && k < steps; k += interval) sample_steps.push_back(run.step() + k);
+  run.advance(steps, sample_steps);
+}
+
+/// The third argument is the steps between samples.
+void dynamics(benchmark::State& state, const Melt& melt) {
+  const keel::Communicator comm(MPI_COMM_WORLD);
+  const auto run = settled(state, melt);
+  const keel::Measurement before = run->measure();
+  const double atoms = double(run->atom_count());
+  const std::int64_t steps = timed_steps(*run);
+  const double seconds = keel::perf::measure(state, [&] { advance_sampling(*run, steps, state.range(2)); }, 3);
 
   const keel::Measurement after = run->measure();
   const double drift =
@@ -52,10 +60,30 @@ void dynamics(benchmark::State& state, Melt melt) {
   state.counters["Matom_steps/s"] = 1e-6 * atoms * double(steps) / seconds;
   if (melt.runs_lammps && !keel::is_gpu<Kokkos::DefaultExecutionSpace> && comm.size() == 1) {
     state.counters["peer_Matom_steps/s"] =
-        1e-6 * atoms * double(steps) / keel::perf::lammps_melt_seconds(melt.lattice.cells, steps);
+        1e-6 * atoms * double(steps) / keel::perf::lammps_melt_seconds(state.range(0), steps);
   }
   state.counters["steps_per_list"] = double(run->step()) / double(run->list_builds());
   state.counters["bytes_per_atom"] = double(keel::global_sum(comm, std::int64_t(run->device_bytes()))) / atoms;
+}
+
+/// The share of the rate that sampling takes. Runs on the same course take turns, so that both build as many lists.
+void sampling_cost(benchmark::State& state) {
+  const auto plain = settled(state, {}), sampled = settled(state, {});
+  const std::int64_t steps = timed_steps(*plain);
+  const auto seconds_of = [&](keel::Dynamics& run, std::int64_t interval) {
+    const Kokkos::Timer timer;
+    advance_sampling(run, steps, interval);
+    return keel::global_max(keel::Communicator(MPI_COMM_WORLD), timer.seconds());
+  };
+  std::vector<double> costs(keel::is_gpu<Kokkos::DefaultExecutionSpace> ? 7 : 3);
+  double seconds = 0;
+  for (double& cost : costs) {
+    seconds = seconds_of(*sampled, state.range(2));
+    cost = 100 * (1 - seconds_of(*plain, 0) / seconds);
+  }
+  std::sort(costs.begin(), costs.end());
+  state.counters["percent"] = costs[costs.size() / 2];
+  while (state.KeepRunning()) state.SetIterationTime(seconds);
 }
 
 Melt kob_andersen() {
@@ -79,7 +107,8 @@ void shapes(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgNames({"cells", "mixed", "sample_every"})->Apply(keel::perf::measured);
 }
 
-BENCHMARK_CAPTURE(dynamics, melt, Melt{})->ArgsProduct({{10, 20, 40, 64}, {0, 1}, {0, 16, 1}})->Apply(shapes);
+BENCHMARK_CAPTURE(dynamics, melt, Melt{})->ArgsProduct({{10, 20, 40, 64}, {0, 1}, {16}})->Apply(shapes);
+BENCHMARK(sampling_cost)->ArgsProduct({{10, 20, 40, 64}, {0, 1}, {16, 1}})->Apply(shapes);
 BENCHMARK_CAPTURE(dynamics, beside_lammps, Melt{.runs_lammps = true})->Args({20, 0, 16})->Apply(shapes);
 BENCHMARK_CAPTURE(dynamics, thermostat, Melt{.options = {.thermostat = keel::Thermostat{0.722}}})
     ->ArgsProduct({{8, 37}, {0, 1}, {16}})

@@ -118,12 +118,17 @@ class AtomTraffic {
     return ghosts;
   }
 
-  /// Writes the ghosts' new positions to their sites. The atoms have been sorted since the ghosts were chosen.
-  template <class Real>
-  void update_ghosts(const Exec& exec, const Atom* atoms, const int* new_index, int first_ghost,
-                     const SiteWriter<Real>& write) {
-    ghosts_.exchange(exec, MakeGhost{domain_.box, atoms, new_index}, WriteGhostSites<Real>{write, first_ghost});
+  /// Starts to send the ghosts' new positions. The atoms have been sorted since the ghosts were chosen.
+  void send_ghosts(const Exec& exec, const Atom* atoms, const int* new_index) {
+    ghosts_.start(exec, MakeGhost{domain_.box, atoms, new_index});
   }
+
+  template <class Real>
+  void receive_ghosts(const Exec& exec, int first_ghost, const SiteWriter<Real>& write) {
+    ghosts_.finish(exec, WriteGhostSites<Real>{write, first_ghost});
+  }
+
+  void discard_ghosts() { ghosts_.discard(); }
 
  private:
   static RankCoordinates reach_in_tiles(const Domain& domain) {

@@ -70,7 +70,8 @@ class RowWriter {
     KEEL_UNROLL
     for (int k = 1; k < group_size; ++k) pending_.sites[k - 1] = pending_.sites[k];
     pending_.sites[group_size - 1] = site;
-    if (++length_ % group_size != 0 || length_ > capacity_) return;
+    ++length_;
+    if (length_ % group_size != 0 || length_ > capacity_) return;
     *target_ = pending_;
     target_ += stride_;
   }

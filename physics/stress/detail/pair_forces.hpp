@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keel/core/normal_math.hpp>
 #include <keel/physics/stress/detail/neighbour_list.hpp>
 #include <keel/physics/stress/detail/sites.hpp>
 
@@ -146,7 +147,7 @@ struct PairForces {
     const Reals squared_distance = dot(offset, offset);
     PairTerms<Reals> terms = potential(squared_distance, values + Coefficients::parameters);
     if constexpr (shifts_force) {
-      const Reals distance = sqrt(squared_distance);
+      const Reals distance = sqrt_of_normal(squared_distance);
       terms.energy += values[Coefficients::force_shift] * distance;
       terms.force_over_distance -= values[Coefficients::force_shift] * distance * reciprocal(squared_distance);
     }

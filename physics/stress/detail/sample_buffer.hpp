@@ -41,10 +41,14 @@ class SampleBuffer {
     make_room(exec, team_sums_, std::size_t(slots) * SampleSum::count * teams, "keel::Dynamics::team_sums");
   }
 
-  bool has_slot_for(std::size_t sample) const { return sample < summed_ + slots; }
-  double* slot_for(std::size_t sample) const {
+  /// Where the step that is launched next leaves its sums. Samples come in order.
+  double* slot_for(const Exec& exec, std::size_t sample) {
+    if (sample == summed_ + slots) sum_slots(exec, sample);
     return &team_sums_.data()[(sample - summed_) * SampleSum::count * teams_];
   }
+
+  /// The steps of the samples from `taken` on did nothing, and will be launched again.
+  void take_back(std::size_t taken) { summed_ = std::min(summed_, taken); }
 
   void sum_slots(const Exec& exec, std::size_t taken) {
     if (taken == summed_) return;

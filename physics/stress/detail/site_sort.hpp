@@ -28,16 +28,29 @@ struct alignas(8) Images {
 
   KOKKOS_INLINE_FUNCTION int count() const { return along[0] * along[1] * along[2]; }
 
+  /// How many periods from the atom the image with this digit lies along an axis.
+  KOKKOS_INLINE_FUNCTION double periods(int axis, int digit) const {
+    return digit <= above[axis] ? digit : above[axis] - digit;
+  }
+
   KOKKOS_INLINE_FUNCTION Vector3<double> position_of(int image, const SimulationBox& box, Vector3<double> atom) const {
     if (image == 0) return atom;
-    Vector3<int> periods;
-    KEEL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const int digit = image % along[axis];
-      periods[axis] = digit <= above[axis] ? digit : above[axis] - digit;
-      image /= along[axis];
+    const int row = image / along[0];
+    return atom +
+           box.along_edges({periods(0, image % along[0]), periods(1, row % along[1]), periods(2, row / along[1])});
+  }
+
+  /// Calls `visit(image, position_of(image))` for all images, without the divisions.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(const SimulationBox& box, Vector3<double> atom, const Visit& visit) const {
+    visit(0, atom);
+    Vector3<int> digit;
+    KEEL_NO_UNROLL
+    for (int image = 1; image < count(); ++image) {
+      if (++digit.x == along[0]) digit.x = 0, ++digit.y;
+      if (digit.y == along[1]) digit.y = 0, ++digit.z;
+      visit(image, atom + box.along_edges({periods(0, digit.x), periods(1, digit.y), periods(2, digit.z)}));
     }
-    return atom + box.along_edges(periods.as<double>());
   }
 };
 
@@ -97,11 +110,11 @@ struct SortStages {
     }
     const Images images(domain, position);
     cell_of.images[source] = images;
-    for (int image = 0; image < images.count(); ++image) {
-      const int cell = sorted.grid.cell_of(sorted.grid.local(images.position_of(image, domain.box, position)));
+    images.for_each(domain.box, position, [&](int image, Vector3<double> seen_at) {
+      const int cell = sorted.grid.cell_of(sorted.grid.local(seen_at));
       cell_of(source, image) = cell;
       Kokkos::atomic_add(&counts[cell], tally(source, image));
-    }
+    });
   }
 
   /// Lists each cell's keys in any order, and counts the cells back down to 0.

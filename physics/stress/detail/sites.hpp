@@ -82,10 +82,13 @@ struct SiteWriter {
   typename SiteFormat<Real>::Site* sites;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int atom, Vector3<double> position, int type) const {
-    const Images images = site_of.images[atom];
-    for (int image = 0; image < images.count(); ++image) {
-      sites[site_of(atom, image)] = format.encode(images.position_of(image, box, position), type);
-    }
+    (*this)(atom, site_of.images[atom], position, type);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int atom, Images images, Vector3<double> position, int type) const {
+    images.for_each(box, position, [&](int image, Vector3<double> seen_at) {
+      sites[site_of(atom, image)] = format.encode(seen_at, type);
+    });
   }
 };
 

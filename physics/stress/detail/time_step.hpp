@@ -2,6 +2,7 @@
 /// on to v(n + 1/2) and x(n + 1). New positions go to a second array of sites, so no thread waits for another.
 #pragma once
 
+#include <keel/core/team_primitives.hpp>
 #include <keel/physics/stress/detail/pair_forces.hpp>
 
 namespace keel::md {
@@ -17,7 +18,7 @@ struct SampleSum {
   static constexpr int kinetic = 0, virial = 6, energy = 12, count = 13;
 };
 
-/// The thermostat's state at a step. Steps use three of these in turn: the last, their own, and the next.
+/// The thermostat's state at a step. Steps use three of these in turn.
 struct BathState {
   double friction = 0, friction_integral = 0;
   /// The temperature of v(n + 1/2) over the thermostat's, in fixed point, so that teams can add to it in any order.
@@ -30,7 +31,7 @@ struct BathState {
 /// second order, and needs no sum over atoms in the middle of a step.
 struct Bath {
   /// Null at constant energy.
-  BathState* states = nullptr;
+  BathState *last = nullptr, *now = nullptr, *next = nullptr;
   /// dt / damping^2
   double response = 0;
   /// Turns a sum of m v^2 into heat units.
@@ -100,13 +101,18 @@ struct TimeStep {
   };
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    if (*data.stale_from <= data.step) return;
+    if (data.step < *data.stale_from) step_team(team);
+    retire(team);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void step_team(const Team& team) const {
     const int first = (team.league_rank() * team.team_size() + team.team_rank()) * atoms_per_thread<Exec>;
     Totals totals;
     for (int k = 0; k < atoms_per_thread<Exec> && first + k < data.atom_count; ++k) step_atom(team, first + k, totals);
-    if constexpr (measures) team.team_reduce(Kokkos::Sum<decltype(totals.sample)>(totals.sample));
-    if (data.bath.states) team.team_reduce(Kokkos::Sum<double>(totals.half_step_mv2));
-    if (measures || data.bath.states) Kokkos::single(Kokkos::PerTeam(team), [&] { hand_in(team, totals); });
+    if constexpr (measures) hand_in_sample(team, totals.sample.values);
+    if (!data.bath.now) return;
+    team.team_reduce(Kokkos::Sum<double>(totals.half_step_mv2));
+    Kokkos::single(Kokkos::PerTeam(team), [&] { heat_bath(team, totals.half_step_mv2); });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void step_atom(const Team& team, int index, Totals& totals) const {
@@ -122,7 +128,11 @@ struct TimeStep {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void integrate(int index, int site, const PairSums& pairs, Totals& totals) const {
+    // Loaded together, so that a GPU waits for them once.
     Atom atom = data.atoms[index];
+    const Vector3<float> listed_at = data.sorted.point(site);
+    const Images images = data.sorted.site_of.images[index];
+
     const double mass = data.masses[atom.type];
     const Vector3<double> force{pairs[PairSum::force], pairs[PairSum::force + 1], pairs[PairSum::force + 2]};
     const Vector3<double> half_kick = (data.dt / 2 * reciprocal(mass)) * force;
@@ -133,7 +143,7 @@ struct TimeStep {
       atom.velocity = damping * (atom.velocity + half_kick);
       atom.position = atom.position + data.dt * atom.velocity;
       totals.half_step_mv2 += mass * dot(atom.velocity, atom.velocity);
-      if (is_in_sight(atom, site)) data.write_next_sites(index, atom.position, atom.type);
+      if (is_in_sight(atom, listed_at)) data.write_next_sites(index, images, atom.position, atom.type);
     }
     data.atoms[index] = atom;
   }
@@ -152,8 +162,8 @@ struct TimeStep {
   }
 
   /// Raises the alarms that an atom's new position calls for. A NaN raises both.
-  KOKKOS_FORCEINLINE_FUNCTION bool is_in_sight(const Atom& atom, int site) const {
-    const Vector3<float> moved = data.sorted.grid.local(atom.position) - data.sorted.point(site);
+  KOKKOS_FORCEINLINE_FUNCTION bool is_in_sight(const Atom& atom, Vector3<float> listed_at) const {
+    const Vector3<float> moved = data.sorted.grid.local(atom.position) - listed_at;
     const float squared_distance = dot(moved, moved);
     if (squared_distance <= data.squared_half_skin) return true;
     data.alarms->stale_from = *data.stale_from = data.step + 1;
@@ -162,37 +172,42 @@ struct TimeStep {
     return false;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION BathState& bath_at(int steps_ahead) const {
-    return data.bath.states[(data.step + 3 + steps_ahead) % 3];
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION double friction() const {
-    if (!data.completes) return bath_at(0).friction;
-    const BathState& last = bath_at(-1);
+    if (!data.completes) return data.bath.now->friction;
+    const BathState& last = *data.bath.last;
     return last.friction + data.bath.response * (double(last.heat) * BathState::heat_unit - 1);
   }
 
   /// exp(-friction dt / 2) to second order, in a form that reversing time inverts.
   KOKKOS_FORCEINLINE_FUNCTION double half_step_damping() const {
-    if (!data.bath.states) return 1;
+    if (!data.bath.now) return 1;
     const double quarter = friction() * data.dt / 4;
     return (1 - quarter) * reciprocal(1 + quarter);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void hand_in(const Team& team, const Totals& totals) const {
-    if constexpr (measures) {
+  /// Through scratch memory, one thread for each sum: Kokkos' team_reduce would take every sum through every thread.
+  KOKKOS_FORCEINLINE_FUNCTION void hand_in_sample(const Team& team, const double* own) const {
+    constexpr int count = SampleSum::count;
+    auto* shared = team_array<double>(team, team.team_size() * count);
+    Kokkos::single(Kokkos::PerThread(team), [&] {
       KEEL_UNROLL
-      for (int c = 0; c < SampleSum::count; ++c) {
-        data.team_sums[c * team.league_size() + team.league_rank()] = totals.sample[c];
-      }
-    }
-    if (!data.bath.states) return;
-    Kokkos::atomic_add(&bath_at(0).heat, std::int64_t(min(totals.half_step_mv2 * data.bath.heat_scale + 0.5, 0x1p46)));
+      for (int c = 0; c < count; ++c) shared[team.team_rank() * count + c] = own[c];
+    });
+    synchronise(team);
+    Kokkos::parallel_for(Kokkos::TeamVectorRange(team, count), [&](int c) {
+      double sum = 0;
+      for (int thread = 0; thread < team.team_size(); ++thread) sum += shared[thread * count + c];
+      data.team_sums[c * team.league_size() + team.league_rank()] = sum;
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void heat_bath(const Team& team, double half_step_mv2) const {
+    Kokkos::atomic_add(&data.bath.now->heat, std::int64_t(min(half_step_mv2 * data.bath.heat_scale + 0.5, 0x1p46)));
     if (team.league_rank() > 0 || !data.completes) return;
-    const BathState& last = bath_at(-1);
-    bath_at(0).friction = friction();
-    bath_at(0).friction_integral = last.friction_integral + data.dt / 2 * (last.friction + friction());
-    bath_at(1).heat = 0;
+    const BathState& last = *data.bath.last;
+    data.bath.now->friction = friction();
+    data.bath.now->friction_integral = last.friction_integral + data.dt / 2 * (last.friction + friction());
+    data.bath.next->heat = 0;
   }
 };
 

@@ -158,6 +158,7 @@ def test_an_atom_that_flies_off_ends_all_ranks(keel):
         ([DATA / "lj_liquid.data", "--dim", 2], "is not 2D"),
         ([DATA / "lj_liquid.data", "--checkpoint", DATA / "lj_liquid.data", "--force"], "is the data file"),
         (["--fcc", 100000], "--fcc"),
+        (["--fcc", 300, "--cutoff", 30], "--fcc: the dynamics of 108000000 atoms"),
         (["--fcc", 3, "--pair", 1, 2, 1, 1, 2.5], "--pair: the pair 1 2 is not among the types"),
         (["--fcc", 3, "--pair", 1, 1, 1, 1], "--pair"),
         (["--fcc", 3, "--pair", 1, 1, 1, 1, 1e6], "times across"),
