@@ -45,11 +45,20 @@ KOKKOS_FORCEINLINE_FUNCTION void retire([[maybe_unused]] const Team& team) {
 #endif
 }
 
-/// Starts to bring the line at `address` into a GPU's L2 cache. The host's own prefetchers need no help.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch_to_l2([[maybe_unused]] const void* address) {
+/// Starts to bring one of `Workers` shares of `Count` values into the nearest cache that will hold them.
+template <int Count, int Workers, class T>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_share(const T* first, int worker) {
+  constexpr int line = 64 / sizeof(T), lines = (Count + line - 1) / line, rounds = (lines + Workers - 1) / Workers;
+  KEEL_UNROLL
+  for (int round = 0; round < rounds; ++round) {
 #ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+    const int index = round * Workers + worker;
+    if (index < lines) asm volatile("prefetch.global.L2 [%0];" ::"l"(first + index * line));
+#else
+    const int index = worker * rounds + round;
+    if (index < lines) __builtin_prefetch(first + index * line);
 #endif
+  }
 }
 
 }  // namespace keel

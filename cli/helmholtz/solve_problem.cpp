@@ -1,5 +1,6 @@
 #include "solve_problem.hpp"
 
+#include <bit>
 #include <keel/core/device.hpp>
 #include <keel/io/helmholtz/gmsh.hpp>
 #include <keel/io/helmholtz/picture.hpp>
@@ -27,6 +28,11 @@ auto blaming(const std::string& culprit, const Work& work) {
   }
 }
 
+/// The box of --cells is made from one that is halved this often, which gives multigrid its levels.
+int halvings_of(const std::vector<int>& cells) {
+  return cells.empty() ? 0 : std::countr_zero(std::accumulate(cells.begin(), cells.end(), 0U, std::bit_or<unsigned>()));
+}
+
 hh::CoarseMesh coarse_mesh_of(const HelmholtzProblem& problem) {
   if (problem.mesh != "cube") {
     if (!problem.cells.empty() || !problem.extent.empty()) throw InputError("--cells and --extent need --mesh cube");
@@ -40,7 +46,7 @@ hh::CoarseMesh coarse_mesh_of(const HelmholtzProblem& problem) {
     if (size != 0 && int(size) != box.dim)
       throw InputError("--cells and --extent take ", box.dim, " numbers in ", box.dim, 'D');
   }
-  std::copy(problem.cells.begin(), problem.cells.end(), box.cells.begin());
+  for (std::size_t a = 0; a < problem.cells.size(); ++a) box.cells[a] = problem.cells[a] >> halvings_of(problem.cells);
   std::copy(problem.extent.begin(), problem.extent.end(), box.extent.begin());
   return blaming("--cells", [&] { return hh::coarse_box(box); });
 }
@@ -52,13 +58,14 @@ hh::Forest forest_of(const Communicator& comm, const HelmholtzProblem& problem) 
   const hh::CoarseMesh coarse = comm.collectively([&] { return coarse_mesh_of(problem); });
 
   const int sharers = is_gpu<hh::Exec> ? 1 : comm.node().size();
-  const double cells = coarse.cell_count() * std::pow(1 << coarse.dim, problem.refine);
+  const int halvings = halvings_of(problem.cells);
+  const double cells = coarse.cell_count() * std::pow(1 << coarse.dim, double(problem.refine) + halvings);
   const double cell_bytes =
       60.0 * hh::tensor_size(problem.degree, coarse.dim) + 40.0 * hh::tensor_size(problem.degree + 1, coarse.dim);
   comm.collectively([&] {
-    require_memory<hh::MemorySpace>(
-        cells * cell_bytes * sharers / comm.size(),
-        concat("--refine ", problem.refine, ", with ", cells, " cells of degree ", problem.degree, ','));
+    require_memory<hh::MemorySpace>(cells * cell_bytes * sharers / comm.size(),
+                                    concat(problem.cells.empty() ? "" : "--cells and ", "--refine ", problem.refine,
+                                           ", with ", cells, " cells of degree ", problem.degree, ','));
   });
 
   hh::Forest forest = blaming(problem.mesh, [&] { return hh::Forest(comm, coarse); });
@@ -66,7 +73,7 @@ hh::Forest forest_of(const Communicator& comm, const HelmholtzProblem& problem) 
     const bool is_none = problem.dirichlet == std::vector<std::string>{"none"};
     blaming("--dirichlet", [&] { forest.fix_only(is_none ? std::vector<std::string>() : problem.dirichlet); });
   }
-  blaming("--refine", [&] { forest.refine(problem.refine); });
+  blaming("--refine", [&] { forest.refine(problem.refine + halvings); });
   for (const Expression& selects : passes) {
     blaming("refining",
             [&] { forest.refine_where([&](const hh::Point& m) { return selects(m[0], m[1], m[2]) != 0; }); });
@@ -74,20 +81,23 @@ hh::Forest forest_of(const Communicator& comm, const HelmholtzProblem& problem) 
   return forest;
 }
 
-/// muparser runs on the host. `take` is handed the values as (cell, point).
-template <class Take>
-void at_gauss_points(const hh::Exec& exec, const Communicator& comm, const hh::CellMesh& mesh,
-                     const Expression& expression, const Take& take) {
-  const hh::Vector<double> values = comm.collectively([&] {
-    const auto positions = Kokkos::create_mirror_view_and_copy(
-        Kokkos::HostSpace(), hh::sample_positions(exec, mesh, hh::gauss_rule(mesh.degree + 1).points));
-    std::vector<double> on_host(positions.extent(0));
-    for (std::size_t k = 0; k < on_host.size(); ++k)
-      on_host[k] = expression(positions(k, 0), positions(k, 1), positions(k, 2));
-    return copy_to_device(exec, "keel::helmholtz::expression", on_host);
+/// As (cell, point). muparser runs on the host.
+hh::CellTable<double> at_gauss_points(const hh::Exec& exec, const Communicator& comm, const hh::CellMesh& mesh,
+                                      const Expression& expression) {
+  return comm.collectively([&] {
+    const int points = mesh.nodes_per_cell(), step = hh::cells_in_run(points);
+    const auto table = allocate<hh::CellTable<double>>(exec, "keel::helmholtz::expression", mesh.cells(), points);
+    const std::vector<double> samples = hh::gauss_rule(mesh.degree + 1).points;
+    for (std::int64_t first = 0; first < mesh.cells(); first += step) {
+      const auto positions = copy_to_host(exec, hh::sample_positions(exec, hh::cell_run(mesh, first, step), samples));
+      std::vector<double> values(positions.size() / 3);
+      for (std::size_t k = 0; k < values.size(); ++k)
+        values[k] = expression(positions[3 * k], positions[3 * k + 1], positions[3 * k + 2]);
+      Kokkos::deep_copy(hh::Vector<double>(table.data() + first * points, values.size()),
+                        Kokkos::View<double*, Kokkos::HostSpace>(values.data(), values.size()));
+    }
+    return table;
   });
-  take(hh::CellTable<const double>(values.data(), mesh.cells(), mesh.nodes_per_cell()));
-  fence(exec, "keel::helmholtz::expression");
 }
 
 hh::Vector<double> boundary_values(const hh::Exec& exec, const hh::CellMesh& mesh, const hh::CellLoop<double>& loop,
@@ -144,15 +154,12 @@ HelmholtzResult solve_problem(const Communicator& comm, const HelmholtzProblem& 
   if (coefficient.is_constant()) {
     op.set_coefficient(coefficient(0, 0));
   } else {
-    at_gauss_points(exec, comm, mesh, coefficient, [&](const auto& values) { op.set_coefficient(exec, values); });
+    op.set_coefficient(exec, at_gauss_points(exec, comm, mesh, coefficient));
   }
   const auto fixed = comm.collectively([&] { return boundary_values(exec, mesh, op.loop(), boundary_value); });
-  hh::Vector<double> b;
-  if (source.is_constant()) {
-    b = op.right_hand_side(exec, source(0, 0), fixed);
-  } else {
-    at_gauss_points(exec, comm, mesh, source, [&](const auto& values) { b = op.right_hand_side(exec, values, fixed); });
-  }
+  const hh::Vector<double> b = source.is_constant()
+                                   ? op.right_hand_side(exec, source(0, 0), fixed)
+                                   : op.right_hand_side(exec, at_gauss_points(exec, comm, mesh, source), fixed);
 
   const hh::Vector<double> u = op.loop().make_vector(exec, "keel::helmholtz::solution");
   const hh::SolveReport report = blaming(concat("solving with --coefficient ", problem.coefficient), [&] {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <keel/io/helmholtz/gmsh.hpp>
 #include <limits>
 #include <map>
@@ -277,7 +276,7 @@ class GmshReader {
   template <class T>
   T binary(std::string_view what) {
     T value;
-    std::memcpy(&value, file_.bytes(sizeof(T), what).data(), sizeof(T));
+    file_.bytes(sizeof(T), what).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 

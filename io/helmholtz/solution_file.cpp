@@ -1,4 +1,3 @@
-#include <keel/core/device.hpp>
 #include <keel/io/helmholtz/solution_file.hpp>
 #include <keel/physics/helmholtz/fields.hpp>
 #include <pugixml.hpp>
@@ -6,24 +5,22 @@
 namespace keel::helmholtz {
 namespace {
 
-/// The small linear cells between the nodes of this rank's cells, which start at `first`, in VTK's order of vertices.
-template <class Index>
-void write_connectivity(Hdf5File& file, const CellMesh& mesh, std::int64_t first, std::int64_t all) {
-  const int n = mesh.degree + 1, pieces = tensor_size(mesh.degree, mesh.dim), vertices = 1 << mesh.dim;
+/// The small linear cells between the nodes of `count` cells from `first` on, in VTK's order of vertices.
+std::vector<std::int64_t> linear_pieces(int dim, int degree, std::int64_t first, int count) {
+  const int n = degree + 1;
   const std::array offsets{0, 1, n + 1, n, n * n, n * n + 1, n * n + n + 1, n * n + n};
   std::vector<int> pattern;
-  for (int piece = 0; piece < pieces; ++piece) {
-    const auto at = detail::NodeIndex::of(piece, mesh.degree);
-    for (int v = 0; v < vertices; ++v)
+  for (int piece = 0; piece < tensor_size(degree, dim); ++piece) {
+    const auto at = detail::NodeIndex::of(piece, degree);
+    for (int v = 0; v < 1 << dim; ++v)
       pattern.push_back(at.along[0] + n * (at.along[1] + n * at.along[2]) + offsets[v]);
   }
-  std::vector<Index> nodes;
-  nodes.reserve(pattern.size() * mesh.cells());
-  for (std::int64_t cell = first; cell < first + mesh.cells(); ++cell) {
-    for (const int node : pattern) nodes.push_back(Index(cell * mesh.nodes_per_cell() + node));
+  std::vector<std::int64_t> nodes;
+  nodes.reserve(pattern.size() * count);
+  for (std::int64_t cell = first; cell < first + count; ++cell) {
+    for (const int node : pattern) nodes.push_back(cell * tensor_size(n, dim) + node);
   }
-  file.create_dataset<Index>("/connectivity", {all * pieces, vertices})
-      .write(nodes.data(), {first * pieces, 0}, {std::int64_t(mesh.cells()) * pieces, vertices});
+  return nodes;
 }
 
 void write_xdmf(const std::filesystem::path& path, const CellMesh& mesh, std::int64_t cells, int index_bytes) {
@@ -67,28 +64,41 @@ void write_solution(const Exec& exec, const Communicator& comm, const CellMesh& 
   const std::int64_t all = std::accumulate(counts.begin(), counts.end(), std::int64_t(0)),
                      nodes = mesh.nodes_per_cell();
 
-  std::vector<double> points, values;
-  comm.collectively([&] {
-    require_memory<Kokkos::HostSpace>(96.0 * double(mesh.cell_dofs.size()), "writing the solution");
-    const std::vector<double> samples = lobatto_points(mesh.degree + 1);
-    points = copy_to_host(exec, sample_positions(exec, mesh, samples));
-    values = copy_to_host(exec, sample_values(exec, mesh, u, samples));
-  });
-
-  const bool is_small = all * nodes <= std::numeric_limits<std::int32_t>::max();
+  const std::int64_t pieces = tensor_size(mesh.degree, mesh.dim), vertices = 1 << mesh.dim;
+  const int index_bytes = all * nodes <= std::numeric_limits<std::int32_t>::max() ? 4 : 8;
   Hdf5File file = Hdf5File::create(comm, path, {"keel-helmholtz", 1, options}, if_exists);
   file.set_attribute("dim", mesh.dim);
   file.set_attribute("degree", mesh.degree);
-  file.create_dataset<double>("/points", {all * nodes, 3})
-      .write(points.data(), {first * nodes, 0}, {mesh.cells() * nodes, 3});
-  file.create_dataset<double>("/solution", {all * nodes}).write(values.data(), {first * nodes}, {mesh.cells() * nodes});
-  is_small ? write_connectivity<std::int32_t>(file, mesh, first, all)
-           : write_connectivity<std::int64_t>(file, mesh, first, all);
+  file.reserve(double(all) * double(32 * nodes + index_bytes * pieces * vertices));
+  Hdf5Dataset points = file.create_dataset<double>("/points", {all * nodes, 3});
+  Hdf5Dataset solution = file.create_dataset<double>("/solution", {all * nodes});
+  Hdf5Dataset connectivity = index_bytes == 4
+                                 ? file.create_dataset<std::int32_t>("/connectivity", {all * pieces, vertices})
+                                 : file.create_dataset<std::int64_t>("/connectivity", {all * pieces, vertices});
+
+  const std::vector<double> samples = lobatto_points(mesh.degree + 1);
+  const std::int64_t most = *std::max_element(counts.begin(), counts.end());
+  const int step = cells_in_run(mesh.nodes_per_cell());
+  for (std::int64_t done = 0; done < most; done += step) {
+    const CellMesh run = cell_run(mesh, done, step);
+    const std::int64_t start = run.cells() > 0 ? first + done : 0;
+    const auto [positions, values] = comm.collectively([&] {
+      return std::pair(copy_to_host(exec, sample_positions(exec, run, samples)),
+                       copy_to_host(exec, sample_values(exec, run, u, samples)));
+    });
+    points.write(positions.data(), {start * nodes, 0}, {run.cells() * nodes, 3});
+    solution.write(values.data(), {start * nodes}, {run.cells() * nodes});
+    const std::vector<std::int64_t> corners = linear_pieces(mesh.dim, mesh.degree, start, run.cells());
+    const auto write = [&](const auto& list) {
+      connectivity.write(list.data(), {start * pieces, 0}, {run.cells() * pieces, vertices});
+    };
+    index_bytes == 4 ? write(std::vector<std::int32_t>(corners.begin(), corners.end())) : write(corners);
+  }
   file.flush();
   // Written last, so that a file that was cut short is never taken for a solution.
   file.set_attribute("cells", all);
   file.flush();
-  comm.on_root([&] { write_xdmf(path, mesh, all, is_small ? 4 : 8); });
+  comm.on_root([&] { write_xdmf(path, mesh, all, index_bytes); });
 }
 
 }  // namespace keel::helmholtz

@@ -84,8 +84,9 @@ CellLoop<Real>::CellLoop(const Exec& exec, const Communicator& comm, const CellM
   ghosts_ = std::make_shared<GhostExchange<Real>>(exec, comm, local_dofs_, mesh.neighbours, options.staging);
 
   const Vector<const Real> is_fixed = detail::mark_fixed(exec, mesh, *ghosts_);
-  const detail::DofLayout layout = detail::lay_out_dofs(exec, mesh, schedule_.cells, is_fixed);
+  const detail::DofLayout layout = detail::lay_out_dofs(exec, mesh, schedule_, is_fixed);
   dofs_ = layout.batch_dofs;
+  reach_ = layout.batch_reach;
   hanging_ = layout.batch_hanging;
   fixed_dofs_ = layout.owned_fixed;
   first_shared_ = layout.first_shared;
@@ -102,7 +103,8 @@ template <class Real>
 std::size_t CellLoop<Real>::bytes() const {
   std::size_t sum = sizeof(int) * (dofs_.size() + fixed_dofs_.size() + schedule_.cells.size());
   for (const auto& geometry : geometry_) sum += sizeof(Real) * geometry.size();
-  return sum + sizeof(HangingCode) * hanging_.size() + sizeof(Real) * tables_.size();
+  return sum + sizeof(detail::BatchReach) * reach_.size() + sizeof(HangingCode) * hanging_.size() +
+         sizeof(Real) * tables_.size();
 }
 
 template <class Real>
@@ -145,8 +147,7 @@ detail::LineMatrices CellLoop<Real>::line_matrices(Terms terms) const {
 }
 
 template <class Real>
-detail::Launch<Real> CellLoop<Real>::launch_between(const Exec& exec, const Vector<Real>& u,
-                                                    const Vector<Real>& v) const {
+detail::Launch<Real> CellLoop<Real>::launch_between(const Vector<Real>& u, const Vector<Real>& v) const {
   detail::Launch<Real> launch{};
   launch.tables = tables_.data();
   launch.hanging_weights = launch.tables + degree_ + 1;
@@ -154,8 +155,16 @@ detail::Launch<Real> CellLoop<Real>::launch_between(const Exec& exec, const Vect
   launch.u = u.data();
   launch.v = v.data();
   launch.first_shared = first_shared_;
-  launch.is_atomic = options_.scatter == Scatter::atomic && (is_gpu<Exec> || exec.concurrency() > 1);
+  launch.batches_per_team = 1;
   launch.probed_node = -1;
+  return launch;
+}
+
+template <class Real>
+detail::Launch<Real> CellLoop<Real>::launch_with_identity(const Vector<Real>& u, const Vector<Real>& v) const {
+  detail::Launch<Real> launch = launch_between(u, v);
+  launch.identity_rows = fixed_dofs_.data();
+  launch.identity_count = fixed_dofs_.extent_int(0);
   return launch;
 }
 
@@ -168,6 +177,8 @@ void CellLoop<Real>::run_phase(const Exec& exec, const BoundForm<Real>& form, de
     if (segment.phase != phase) continue;
     launch.kind = segment.kind;
     launch.batches = segment.batches;
+    launch.batches_per_team = segment.batches_per_team;
+    launch.reach = reach_.size() > 0 ? reach_.data() + segment.first_batch : nullptr;
     launch.first_hanging_batch = segment.first_hanging_batch;
     launch.first_point = segment.first_batch * width * tensor_size(degree_ + 1, dim_);
     launch.dofs = dofs_.data() + launch.first_point;
@@ -179,19 +190,20 @@ void CellLoop<Real>::run_phase(const Exec& exec, const BoundForm<Real>& form, de
 }
 
 template <class Real>
-void CellLoop<Real>::zero_shared(const Exec& exec, const Vector<Real>& v) const {
+void CellLoop<Real>::clear_from(const Exec& exec, const Vector<Real>& v, int first) const {
   require_size(v);
-  Kokkos::deep_copy(exec, Vector<Real>(v.data() + first_shared_, local_dofs_ - first_shared_), Real(0));
+  if (first == local_dofs_) return;
+  Kokkos::deep_copy(exec, Vector<Real>(v.data() + first, local_dofs_ - first), Real(0));
 }
 
 template <class Real>
 void CellLoop<Real>::run(const Exec& exec, const BoundForm<Real>& form, detail::Launch<Real> launch,
-                         const Vector<Real>& u, const Vector<Real>& v) const {
+                         const Vector<Real>& u, const Vector<Real>& v, int first_unclear) const {
   require_size(u);
   require_size(v);
   if (u.data() == v.data() && local_dofs_ > 0) throw InputError("keel::CellLoop::apply: u and v are the same vector");
   ghosts_->start_update(exec, u);
-  zero_shared(exec, v);
+  clear_from(exec, v, first_unclear);
   run_phase(exec, form, launch, detail::Phase::before_ghosts);
   ghosts_->finish_update(exec, u);
   run_phase(exec, form, launch, detail::Phase::with_ghosts);
@@ -208,18 +220,21 @@ void CellLoop<Real>::run(const Exec& exec, const BoundForm<Real>& form, detail::
 template <class Real>
 void CellLoop<Real>::apply(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& u,
                            const Vector<Real>& v) const {
-  detail::Launch<Real> launch = launch_between(exec, u, v);
-  launch.identity_rows = fixed_dofs_.data();
-  launch.identity_count = fixed_dofs_.extent_int(0);
-  run(exec, form, launch, u, v);
+  run(exec, form, launch_with_identity(u, v), u, v, first_shared_);
+}
+
+template <class Real>
+void CellLoop<Real>::apply_to_cleared(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& u,
+                                      const Vector<Real>& v) const {
+  run(exec, form, launch_with_identity(u, v), u, v, owned_dofs_);
 }
 
 template <class Real>
 void CellLoop<Real>::apply_with_boundary_values(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& u,
                                                 const Vector<Real>& v) const {
-  detail::Launch<Real> launch = launch_between(exec, u, v);
+  detail::Launch<Real> launch = launch_between(u, v);
   launch.reads_fixed = true;
-  run(exec, form, launch, u, v);
+  run(exec, form, launch, u, v, first_shared_);
 }
 
 template <class Real>
@@ -232,20 +247,20 @@ void CellLoop<Real>::run_all(const Exec& exec, const BoundForm<Real>& form, deta
 template <class Real>
 void CellLoop<Real>::gather_only(const Exec& exec, const BoundForm<Real>& kernel, const Vector<Real>& u) const {
   ghosts_->update(exec, u);
-  run_all(exec, kernel, launch_between(exec, u, {}));
+  run_all(exec, kernel, launch_between(u, {}));
 }
 
 template <class Real>
 void CellLoop<Real>::scatter_only(const Exec& exec, const BoundForm<Real>& kernel, const Vector<Real>& v) const {
-  zero_shared(exec, v);
-  run_all(exec, kernel, launch_between(exec, {}, v));
+  clear_from(exec, v, first_shared_);
+  run_all(exec, kernel, launch_between({}, v));
   ghosts_->add(exec, v);
 }
 
 template <class Real>
 void CellLoop<Real>::diagonal(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& result) const {
-  detail::Launch<Real> launch = launch_between(exec, {}, result);
-  zero_shared(exec, result);
+  detail::Launch<Real> launch = launch_between({}, result);
+  clear_from(exec, result, first_shared_);
   for (launch.probed_node = 0; launch.probed_node < tensor_size(degree_ + 1, dim_); ++launch.probed_node) {
     run_all(exec, form, launch);
   }
@@ -258,10 +273,10 @@ void CellLoop<Real>::estimate_diagonal(const Exec& exec, const BoundForm<Real>& 
                                        const Vector<Real>& result) const {
   const auto ones = allocate<Vector<Real>>(exec, "keel::CellLoop::ones", local_dofs_);
   Kokkos::deep_copy(exec, ones, Real(1));
-  detail::Launch<Real> launch = launch_between(exec, ones, result);
+  detail::Launch<Real> launch = launch_between(ones, result);
   launch.reads_fixed = true;
   launch.hanging_weights += 2 * tensor_size(degree_ + 1, 2);
-  run(exec, squares, launch, ones, result);
+  run(exec, squares, launch, ones, result, first_shared_);
   detail::fill_entries<Real>(exec, result, fixed_dofs_, 1);
   fence(exec, "keel::CellLoop::estimate_diagonal");
 }

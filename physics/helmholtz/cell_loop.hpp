@@ -65,18 +65,30 @@ class CellLoop {
   BoundForm<Real> bind(const Form& form, Terms terms = Terms::all) const {
     require_element(Dim, Degree);
     const detail::LineMatrices matrices = line_matrices(terms);
-    const detail::CellKernel<Real, Dim, Degree + 1, Form, false> general(matrices, form);
-    const detail::CellKernel<Real, Dim, Degree + 1, Form, is_helmholtz_form<Form>> cartesian(matrices, form);
-    return [general, cartesian, terms](const Exec& exec, const detail::Launch<Real>& launch) {
-      const bool is_separable = launch.kind == CellKind::cartesian && terms != Terms::squares;
-      is_separable ? cartesian.run(exec, launch) : general.run(exec, launch);
+    using detail::Path;
+    constexpr bool has_short = detail::team_layout<Real>(Dim, Degree, Path::short_general) !=
+                               detail::team_layout<Real>(Dim, Degree, Path::general);
+    const detail::CellKernel<Real, Dim, Degree + 1, Form, Path::general> general(matrices, form);
+    const detail::CellKernel<Real, Dim, Degree + 1, Form, has_short ? Path::short_general : Path::general> few(matrices,
+                                                                                                               form);
+    const detail::CellKernel<Real, Dim, Degree + 1, Form, is_helmholtz_form<Form> ? Path::separable : Path::general>
+        separable(matrices, form);
+    const bool is_separable = is_helmholtz_form<Form> && terms != Terms::squares;
+    return [general, few, separable, is_separable](const Exec& exec, const detail::Launch<Real>& launch) {
+      if (is_separable && launch.kind == CellKind::cartesian) return separable.run(exec, launch);
+      detail::is_short(launch, Dim, Degree) ? few.run(exec, launch) : general.run(exec, launch);
     };
   }
 
   /// v = A u, where the rows and columns of the fixed unknowns are those of the identity. u and v must differ.
   void apply(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& u, const Vector<Real>& v) const;
 
-  /// The same, but the fixed unknowns of u act on the other rows, and the fixed rows of v are zero.
+  /// The same with one pass less, if the caller's own last pass over v has left zeros from `first_shared()` on.
+  void apply_to_cleared(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& u,
+                        const Vector<Real>& v) const;
+  int first_shared() const { return first_shared_; }
+
+  /// Like `apply`, but the fixed unknowns of u act on the other rows, and the fixed rows of v are zero.
   void apply_with_boundary_values(const Exec& exec, const BoundForm<Real>& form, const Vector<Real>& u,
                                   const Vector<Real>& v) const;
 
@@ -107,13 +119,14 @@ class CellLoop {
  private:
   void require_element(int dim, int degree) const;
   detail::LineMatrices line_matrices(Terms terms) const;
-  detail::Launch<Real> launch_between(const Exec& exec, const Vector<Real>& u, const Vector<Real>& v) const;
+  detail::Launch<Real> launch_between(const Vector<Real>& u, const Vector<Real>& v) const;
+  detail::Launch<Real> launch_with_identity(const Vector<Real>& u, const Vector<Real>& v) const;
   void run_phase(const Exec& exec, const BoundForm<Real>& form, detail::Launch<Real>& launch,
                  detail::Phase phase) const;
   void run_all(const Exec& exec, const BoundForm<Real>& form, detail::Launch<Real> launch) const;
   void run(const Exec& exec, const BoundForm<Real>& form, detail::Launch<Real> launch, const Vector<Real>& u,
-           const Vector<Real>& v) const;
-  void zero_shared(const Exec& exec, const Vector<Real>& v) const;
+           const Vector<Real>& v, int first_unclear) const;
+  void clear_from(const Exec& exec, const Vector<Real>& v, int first) const;
 
   Communicator comm_;
   LoopOptions options_;
@@ -125,6 +138,7 @@ class CellLoop {
   /// One for each segment.
   std::vector<Vector<const Real>> geometry_;
   Vector<const int> dofs_, fixed_dofs_;
+  Vector<const detail::BatchReach> reach_;
   Vector<const HangingCode> hanging_;
   Vector<const Real> tables_;
 };

@@ -49,6 +49,7 @@ Tridiagonal lanczos(const Exec& exec, const CellLoop<Real>& loop, const typename
     const double current = detail::sum_over_dofs(
         "keel::Chebyshev::lanczos_residual", exec, loop.comm(), owned, KOKKOS_LAMBDA(int i) {
           r(i) -= length * q(i);
+          q(i) = 0;
           return double(r(i)) * r(i) * inverse(i);
         });
     if (step == 0) first = current;
@@ -68,46 +69,70 @@ Tridiagonal lanczos(const Exec& exec, const CellLoop<Real>& loop, const typename
   return matrix;
 }
 
-/// next = x + momentum (x - before) + gain D^-1 (b - A x), where a null vector is zero. `next` may be `before`.
+/// Takes b - A x from the product, and clears that for the next application.
 template <class Real>
-struct ChebyshevStep {
-  const Real *b, *inverse_diagonal, *x, *product, *before;
-  Real* next;
-  Real momentum, gain;
+struct Residual {
+  const Real* b;
+  Real* product;
+  int first_shared;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(int i) const {
-    if (!x) return gain * inverse_diagonal[i] * b[i];
-    return x[i] + momentum * (x[i] - (before ? before[i] : 0)) + gain * inverse_diagonal[i] * (b[i] - product[i]);
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION Value take(int i) const {
+    const Value residual = Value::load(b + i) - Value::load(product + i);
+    if (i + Value::width > first_shared) Value(0).store(product + i);
+    return residual;
   }
 };
 
 template <class Real>
-void take_step(const Exec& exec, int count, const ChebyshevStep<Real>& step) {
-  detail::for_each_dof("keel::Chebyshev::step", exec, count, KOKKOS_LAMBDA(int i) { step.next[i] = step(i); });
-}
+struct StoreResidual {
+  Residual<Real> residual;
+  Real* target;
 
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION void at(int i) const {
+    residual.template take<Value>(i).store(target + i);
+  }
+};
+
+/// next = x + momentum (x - before) + gain D^-1 (b - A x), where a null vector is zero. `next` may be `before` or x.
 template <class Real>
-void subtract_from(const Exec& exec, int count, const Vector<Real>& b, const Vector<Real>& product) {
-  detail::for_each_dof(
-      "keel::Chebyshev::residual", exec, count, KOKKOS_LAMBDA(int i) { product(i) = b(i) - product(i); });
-}
+struct ChebyshevStep {
+  Residual<Real> residual;
+  const Real *inverse_diagonal, *x, *before;
+  Real* next;
+  Real momentum, gain;
+
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION void at(int i) const {
+    const Value scale = gain * Value::load(inverse_diagonal + i);
+    if (!x) return (scale * Value::load(residual.b + i)).store(next + i);
+    const Value now = Value::load(x + i), change = before ? now - Value::load(before + i) : now;
+    (now + momentum * change + scale * residual.template take<Value>(i)).store(next + i);
+  }
+};
 
 }  // namespace
 
 void throw_indefinite() {
   throw InputError(
       "the operator is not positive definite, so conjugate gradients cannot solve with it: the coefficient is too "
-      "negative, too large or not a number, or it is zero and no boundary is fixed");
+      "negative, too large or not a number, or it is zero or nearly so and no boundary is fixed");
+}
+
+template <class Real>
+bool is_positive(const Exec& exec, const CellLoop<Real>& loop, const Vector<Real>& diagonal) {
+  return 0 == detail::sum_over_dofs(
+                  "keel::helmholtz::check_diagonal", exec, loop.comm(), loop.owned_dofs(),
+                  KOKKOS_LAMBDA(int i) { return 1 / diagonal(i) > 0 && 1 / diagonal(i) < infinity<Real> ? 0.0 : 1.0; });
 }
 
 template <class Real>
 void invert_diagonal(const Exec& exec, const CellLoop<Real>& loop, const Vector<Real>& diagonal) {
-  const double faults = detail::sum_over_dofs(
-      "keel::helmholtz::invert_diagonal", exec, loop.comm(), loop.owned_dofs(), KOKKOS_LAMBDA(int i) {
-        diagonal(i) = 1 / diagonal(i);
-        return diagonal(i) > 0 && diagonal(i) < infinity<Real> ? 0.0 : 1.0;
-      });
-  if (faults > 0) throw_indefinite();
+  if (!is_positive(exec, loop, diagonal)) throw_indefinite();
+  detail::for_each_dof(
+      "keel::helmholtz::invert_diagonal", exec, loop.owned_dofs(),
+      KOKKOS_LAMBDA(int i) { diagonal(i) = 1 / diagonal(i); });
 }
 
 template <class Real>
@@ -115,11 +140,13 @@ Chebyshev<Real>::Chebyshev(const Exec& exec, const CellLoop<Real>& loop, Apply a
                            int lanczos_steps)
     : apply_(std::move(apply)),
       owned_(loop.owned_dofs()),
+      first_shared_(loop.first_shared()),
       inverse_diagonal_(diagonal),
       product_(loop.make_vector(exec, "keel::Chebyshev::product")),
       other_(loop.make_vector(exec, "keel::Chebyshev::other")) {
   invert_diagonal(exec, loop, inverse_diagonal_);
   const Tridiagonal matrix = lanczos(exec, loop, apply_, inverse_diagonal_, other_, product_, lanczos_steps);
+  Kokkos::deep_copy(exec, product_, Real(0));
   if (!matrix.diagonal.empty()) {
     smallest_ = matrix.eigenvalue(0);
     largest_ = matrix.eigenvalue(int(matrix.diagonal.size()) - 1);
@@ -146,10 +173,14 @@ void Chebyshev<Real>::iterate(const Exec& exec, const Vector<Real>& b, const Vec
     const double next_rho = step == 0 ? rho : 1 / (2 * middle / half_width - rho);
     const Vector<Real>* next = step + 1 == steps_ || current == &other_ ? &x : &other_;
     if (current) apply_(exec, *current, product_);
-    take_step<Real>(exec, owned_,
-                    {b.data(), inverse_diagonal_.data(), current ? current->data() : nullptr, product_.data(),
-                     before ? before->data() : nullptr, next->data(), Real(step == 0 ? 0 : rho * next_rho),
-                     Real(step == 0 ? 1 / middle : 2 * next_rho / half_width)});
+    const ChebyshevStep<Real> update{{b.data(), product_.data(), first_shared_},
+                                     inverse_diagonal_.data(),
+                                     current ? current->data() : nullptr,
+                                     before ? before->data() : nullptr,
+                                     next->data(),
+                                     Real(step == 0 ? 0 : rho * next_rho),
+                                     Real(step == 0 ? 1 / middle : 2 * next_rho / half_width)};
+    detail::for_each_pack<Real>("keel::Chebyshev::step", exec, owned_, update);
     before = std::exchange(current, next);
     rho = next_rho;
   }
@@ -158,12 +189,15 @@ void Chebyshev<Real>::iterate(const Exec& exec, const Vector<Real>& b, const Vec
 template <class Real>
 const Vector<Real>& Chebyshev<Real>::residual(const Exec& exec, const Vector<Real>& b, const Vector<Real>& x) const {
   apply_(exec, x, product_);
-  subtract_from(exec, owned_, b, product_);
-  return product_;
+  detail::for_each_pack<Real>("keel::Chebyshev::residual", exec, owned_,
+                              StoreResidual<Real>{{b.data(), product_.data(), first_shared_}, other_.data()});
+  return other_;
 }
 
 template void invert_diagonal(const Exec&, const CellLoop<float>&, const Vector<float>&);
 template void invert_diagonal(const Exec&, const CellLoop<double>&, const Vector<double>&);
+template bool is_positive(const Exec&, const CellLoop<float>&, const Vector<float>&);
+template bool is_positive(const Exec&, const CellLoop<double>&, const Vector<double>&);
 template class Chebyshev<float>;
 template class Chebyshev<double>;
 

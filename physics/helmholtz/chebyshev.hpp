@@ -9,7 +9,7 @@ namespace keel::helmholtz {
 template <class Real>
 class Chebyshev {
  public:
-  /// v = A u, or anything else with the signature of `Operator::apply`.
+  /// v = A u, as by `Operator::apply` or `Operator::apply_to_cleared`.
   using Apply = std::function<void(const Exec&, const Vector<Real>&, const Vector<Real>&)>;
 
   /// Estimates the spectrum with `lanczos_steps` applications. Throws an InputError if A is not positive definite.
@@ -19,6 +19,8 @@ class Chebyshev {
 
   /// The largest eigenvalue of the preconditioned operator over the smallest, as far as Lanczos has found them.
   double condition() const { return largest_ / smallest_; }
+
+  double largest_eigenvalue() const { return largest_; }
 
   /// Has `steps` steps damp the eigenvalues from the largest down to that over `range`.
   void set_polynomial(int steps, double range);
@@ -38,11 +40,15 @@ class Chebyshev {
   void iterate(const Exec& exec, const Vector<Real>& b, const Vector<Real>& x, bool from_zero) const;
 
   Apply apply_;
-  int owned_;
+  int owned_, first_shared_;
   Vector<Real> inverse_diagonal_, product_, other_;
   double smallest_ = 1, largest_ = 1, range_ = 1;
   int steps_ = 1;
 };
+
+/// Whether the reciprocals of a diagonal are positive and finite on all ranks.
+template <class Real>
+bool is_positive(const Exec& exec, const CellLoop<Real>& loop, const Vector<Real>& diagonal);
 
 /// Turns a diagonal into its reciprocals. Throws an InputError on every rank unless all are positive.
 template <class Real>

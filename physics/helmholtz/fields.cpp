@@ -57,7 +57,7 @@ struct CellIntegrator {
   KOKKOS_FUNCTION void operator()(std::int64_t cell, double* sums) const {
     const int n = weights.extent_int(0);
     for (int line = 0; line < values.extent_int(1) / n; ++line) {
-      const NodeIndex first = NodeIndex::of_line(0, line, n);
+      const NodeIndex first = NodeIndex::of_line(0, line % n, line / n);
       const double across = weights(first.along[1]) * (dim == 3 ? weights(first.along[2]) : 1);
       map.along_x(cell, first, n, [&](int i, const detail::MappedPoint& point) {
         const double weight = across * weights(i) * point.determinant(), value = values(cell, line * n + i);
@@ -120,17 +120,35 @@ CellTable<double> sample_values(const Exec& exec, const CellMesh& mesh, const Ve
   return values;
 }
 
+CellMesh cell_run(const CellMesh& mesh, std::int64_t first, int count) {
+  CellMesh run{.dim = mesh.dim, .degree = mesh.degree, .owned_dofs = mesh.owned_dofs, .ghost_dofs = mesh.ghost_dofs};
+  if (first >= mesh.cells()) return run;
+  const std::pair cells(int(first), int(std::min<std::int64_t>(first + count, mesh.cells())));
+  run.cell_dofs = Kokkos::subview(mesh.cell_dofs, cells, Kokkos::ALL);
+  run.points = Kokkos::subview(mesh.points, cells, Kokkos::ALL, Kokkos::ALL);
+  if (mesh.hanging.size() > 0) run.hanging = Kokkos::subview(mesh.hanging, cells);
+  return run;
+}
+
+int cells_in_run(int samples_per_cell) { return ceil_div(is_gpu<Exec> ? 1 << 22 : 1 << 17, samples_per_cell); }
+
 Integrals integrate(const Exec& exec, const Communicator& comm, const CellMesh& mesh, const Vector<const double>& u,
                     int points) {
   const QuadratureRule rule = gauss_rule(points);
   double sums[3] = {};
   comm.collectively([&] {
-    const CellIntegrator integrator{3, detail::CellMap(exec, mesh, rule.points),
-                                    sample_values(exec, mesh, u, rule.points),
-                                    copy_to_device(exec, "keel::helmholtz::weights", rule.weights), mesh.dim};
-    Kokkos::parallel_reduce("keel::helmholtz::integrate", index_range(exec, mesh.cells()), integrator,
-                            Kokkos::View<double*, Kokkos::HostSpace>(sums, 3));
-    fence(exec, "keel::helmholtz::integrate");
+    const auto weights = copy_to_device(exec, "keel::helmholtz::weights", rule.weights);
+    const int step = cells_in_run(tensor_size(points, mesh.dim));
+    for (std::int64_t first = 0; first < mesh.cells(); first += step) {
+      const CellMesh run = cell_run(mesh, first, step);
+      const CellIntegrator integrator{3, detail::CellMap(exec, run, rule.points),
+                                      sample_values(exec, run, u, rule.points), weights, mesh.dim};
+      double parts[3] = {};
+      Kokkos::parallel_reduce("keel::helmholtz::integrate", index_range(exec, run.cells()), integrator,
+                              Kokkos::View<double*, Kokkos::HostSpace>(parts, 3));
+      fence(exec, "keel::helmholtz::integrate");
+      for (int k = 0; k < 3; ++k) sums[k] += parts[k];
+    }
   });
   all_reduce(comm, std::span(sums), MPI_SUM);
   return {sums[0], sums[1], std::sqrt(sums[2])};

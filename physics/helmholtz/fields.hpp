@@ -19,6 +19,11 @@ Positions sample_positions(const Exec& exec, const CellMesh& mesh, const std::ve
 CellTable<double> sample_values(const Exec& exec, const CellMesh& mesh, const Vector<const double>& u,
                                 const std::vector<double>& samples);
 
+/// Those of the `count` cells from `first` on that `mesh` has, with all its unknowns. Sampling a mesh in runs of
+/// `cells_in_run` keeps the tables small.
+CellMesh cell_run(const CellMesh& mesh, std::int64_t first, int count);
+int cells_in_run(int samples_per_cell);
+
 struct Integrals {
   double volume = 0, integral = 0, l2_norm = 0;
 };

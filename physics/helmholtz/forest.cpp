@@ -32,7 +32,7 @@ std::vector<int> fixed_nodes(const std::vector<Leaf>& leaves, const std::vector<
       const int axis = face / 2, side = face % 2;
       if ((fixed_faces[leaf.tree] >> face & 1) == 0 || leaf.at[axis] != side * ((1 << leaf.level) - 1)) continue;
       for (int line = 0; line < nodes / n; ++line) {
-        NodeIndex node = NodeIndex::of_line(axis, line, n);
+        NodeIndex node = NodeIndex::of_line(axis, line % n, line / n);
         node.along[axis] = side * (n - 1);
         fixed.push_back(cell_dofs[node.along[0] + n * (node.along[1] + n * node.along[2])]);
       }
@@ -204,7 +204,8 @@ std::vector<MeshLevel> Forest::levels(const Exec& exec, int degree) const {
   const CellMesh finest = cell_mesh(exec, degree);
   std::vector<MeshLevel> levels = comm_.collectively([&] { return degree_levels(exec, finest); });
   std::unique_ptr<detail::Trees> coarsest;
-  for (const detail::Trees* fine = trees_.get(); fine->cells() > coarsest_cells; fine = coarsest.get()) {
+  const int fewest = std::max(coarsest_cells, coarse_.cell_count());
+  for (const detail::Trees* fine = trees_.get(); fine->cells() > fewest; fine = coarsest.get()) {
     std::unique_ptr<detail::Trees> coarse = fine->coarsened();
     if (coarse->cells() == fine->cells()) break;
     link_to_parents(exec, fine->leaves(), coarse->leaves(), dim(), levels.back());

@@ -1,5 +1,5 @@
-#include <keel/physics/helmholtz/detail/batch.hpp>
 #include <keel/physics/helmholtz/detail/hanging.hpp>
+#include <keel/physics/helmholtz/detail/schedule.hpp>
 #include <keel/physics/helmholtz/numbering.hpp>
 
 namespace keel::helmholtz {
@@ -17,18 +17,19 @@ std::vector<int> nodes_in_order(int dim, int degree) {
   return nodes;
 }
 
-constexpr int no_cell = std::numeric_limits<int>::max();
+constexpr int no_place = std::numeric_limits<int>::max();
 
-/// The first cell that holds each local unknown.
-Vector<const int> first_cells(const Exec& exec, const CellMesh& mesh) {
-  const auto first = allocate<Vector<int>>(exec, "keel::renumber::first_cells", mesh.local_dofs());
+/// For each local unknown, the first place in `cells` of a cell that holds it.
+Vector<const int> first_places(const Exec& exec, const CellMesh& mesh, const Vector<const int>& cells) {
+  const auto first = allocate<Vector<int>>(exec, "keel::renumber::first_places", mesh.local_dofs());
   const auto dofs = mesh.cell_dofs;
   const int nodes = mesh.nodes_per_cell();
-  Kokkos::deep_copy(exec, first, no_cell);
+  Kokkos::deep_copy(exec, first, no_place);
   Kokkos::parallel_for(
-      "keel::renumber::first_cells", index_range(exec, mesh.cells()), KOKKOS_LAMBDA(std::int64_t cell) {
-        for (int k = 0; k < nodes; ++k) {
-          if (cell < first(dofs(cell, k))) Kokkos::atomic_fetch_min(&first(dofs(cell, k)), int(cell));
+      "keel::renumber::first_places", index_range(exec, cells.size()), KOKKOS_LAMBDA(std::int64_t place) {
+        for (int k = 0; k < nodes && cells(place) >= 0; ++k) {
+          int& known = first(dofs(cells(place), k));
+          if (place < known) Kokkos::atomic_fetch_min(&known, int(place));
         }
       });
   return first;
@@ -39,12 +40,12 @@ Vector<const int> first_cells(const Exec& exec, const CellMesh& mesh) {
 Vector<const int> renumber(const Exec& exec, CellMesh& mesh) {
   validate(exec, mesh);
   const int nodes = mesh.nodes_per_cell(), inner = tensor_size(mesh.degree - 1, mesh.dim), owned = mesh.owned_dofs;
-  const std::int64_t cells = mesh.cells();
-  // Where neighbouring threads have neighbouring cells, those count off each node together.
-  const int group = is_gpu<Exec> && !detail::threads_share_cells(mesh.dim, mesh.degree) ? 32 : 1;
-  const std::int64_t groups = ceil_div(cells, std::int64_t(group));
+  // Neighbouring threads or lanes have neighbouring cells, so the cells of a batch count off each node together.
+  const int group = detail::batch_cells<float>(mesh.dim, mesh.degree);
+  const Vector<const int> cells = detail::schedule_cells(exec, mesh, {}, group, false).cells;
+  const auto groups = std::int64_t(cells.size() / group);
   const auto order = copy_to_device(exec, "keel::renumber::order", nodes_in_order(mesh.dim, mesh.degree));
-  const auto first = first_cells(exec, mesh);
+  const auto first = first_places(exec, mesh, cells);
   const auto dofs = mesh.cell_dofs;
   const auto number = allocate<Vector<int>>(exec, "keel::renumber::numbers", mesh.local_dofs());
 
@@ -59,22 +60,22 @@ Vector<const int> renumber(const Exec& exec, CellMesh& mesh) {
         };
         if (step >= 2 * groups) {
           const int dof = int(step - 2 * groups);
-          if (dof >= owned || first(dof) == no_cell) take(dof);
+          if (dof >= owned || first(dof) == no_place) take(dof);
           return;
         }
         const bool is_inside = step < groups;
-        const std::int64_t begin = (is_inside ? step : step - groups) * group, end = min(begin + group, cells);
+        const std::int64_t begin = (is_inside ? step : step - groups) * group;
         for (int k = is_inside ? 0 : inner; k < (is_inside ? inner : nodes); ++k) {
-          for (std::int64_t cell = begin; cell < end; ++cell) {
-            const int dof = dofs(cell, order(k));
-            if (dof < owned && first(dof) == cell) take(dof);
+          for (std::int64_t place = begin; place < begin + group && cells(place) >= 0; ++place) {
+            const int dof = dofs(cells(place), order(k));
+            if (dof < owned && first(dof) == place) take(dof);
           }
         }
       });
 
-  const auto new_dofs = allocate<CellTable<int>>(exec, "keel::CellMesh::cell_dofs", cells, nodes);
+  const auto new_dofs = allocate<CellTable<int>>(exec, "keel::CellMesh::cell_dofs", mesh.cells(), nodes);
   Kokkos::parallel_for(
-      "keel::renumber::cell_dofs", index_range(exec, cells), KOKKOS_LAMBDA(std::int64_t cell) {
+      "keel::renumber::cell_dofs", index_range(exec, mesh.cells()), KOKKOS_LAMBDA(std::int64_t cell) {
         for (int k = 0; k < nodes; ++k) new_dofs(cell, k) = number(dofs(cell, k));
       });
   const auto fixed = mesh.fixed_dofs;

@@ -66,6 +66,11 @@ class Operator {
   /// v = A u, where the rows and columns of the fixed unknowns are those of the identity. u and v must differ.
   void apply(const Exec& exec, const Vector<Real>& u, const Vector<Real>& v) const { loop_.apply(exec, form(), u, v); }
 
+  /// See `CellLoop::apply_to_cleared`.
+  void apply_to_cleared(const Exec& exec, const Vector<Real>& u, const Vector<Real>& v) const {
+    loop_.apply_to_cleared(exec, form(), u, v);
+  }
+
   /// The exact diagonal of A.
   void diagonal(const Exec& exec, const Vector<Real>& result) const { loop_.diagonal(exec, form(), result); }
 

@@ -9,7 +9,7 @@ namespace keel::helmholtz {
 namespace {
 
 constexpr int chebyshev_steps = 5;
-constexpr double chebyshev_range = 30;
+constexpr double chebyshev_range = 30, smallest_norm = 1e-120;
 
 /// r = b - product. Returns r . r.
 template <class Real>
@@ -22,13 +22,20 @@ double set_residual(const Exec& exec, const CellLoop<Real>& loop, const Vector<c
       });
 }
 
-/// The square of the norm of b without its fixed rows, whose scale has nothing to do with the others'.
+/// The norm of b without its fixed rows, whose scale has nothing to do with the others'.
 template <class Real>
-double free_norm_squared(const Exec& exec, const CellLoop<Real>& loop, const Vector<const Real>& b,
-                         const Vector<Real>& work) {
+double free_norm(const Exec& exec, const CellLoop<Real>& loop, const Vector<const Real>& b, const Vector<Real>& work) {
   Kokkos::deep_copy(exec, work, b);
   detail::fill_entries<Real>(exec, work, loop.fixed_dofs(), 0);
-  return detail::dot(exec, loop.comm(), loop.owned_dofs(), work, work);
+  const double norm = std::sqrt(detail::dot(exec, loop.comm(), loop.owned_dofs(), work, work));
+  if (!std::isfinite(norm)) throw InputError("keel::Solver::solve: the norm of the right-hand side is ", norm);
+  if (norm > smallest_norm) return norm;
+  const double sum = detail::sum_over_dofs(
+      "keel::Solver::magnitude", exec, loop.comm(), loop.owned_dofs(),
+      KOKKOS_LAMBDA(int i) { return double(abs(work(i))); });
+  if (sum == 0) return 0;
+  throw InputError("keel::Solver::solve: the right-hand side is about ", sum,
+                   ", too small to square; choose other units");
 }
 
 /// r -= alpha q. Returns r . r.
@@ -108,7 +115,7 @@ Solver<Real>::Solver(const Exec& exec, const Operator<Real>& helmholtz, const st
       return;
     }
     Chebyshev<Real> chebyshev(
-        exec, loop, [a = helmholtz_](const Exec& on, Values u, Values v) { a.apply(on, u, v); }, diagonal);
+        exec, loop, [a = helmholtz_](const Exec& on, Values u, Values v) { a.apply_to_cleared(on, u, v); }, diagonal);
     chebyshev.set_polynomial(chebyshev_steps, chebyshev_range);
     precondition_ = [loop, chebyshev](const Exec& on, Values r, double, Values z) {
       chebyshev.solve(on, r, z);
@@ -128,9 +135,7 @@ SolveReport Solver<Real>::solve(const Exec& exec, const Vector<const Real>& b, c
     loop.require_size(x);
     if (owned > 0 && b.data() == x.data()) throw InputError("keel::Solver::solve: b and x are the same vector");
   });
-  const double reference = std::sqrt(free_norm_squared(exec, loop, b, work_));
-  if (!std::isfinite(reference))
-    throw InputError("keel::Solver::solve: the norm of the right-hand side is ", reference);
+  const double reference = free_norm(exec, loop, b, work_);
   if (reference == 0) Kokkos::deep_copy(exec, x, Real(0));
   detail::copy_entries(exec, x, b, loop.fixed_dofs());
   helmholtz_.apply(exec, x, work_);

@@ -10,8 +10,7 @@ TEST(Rules, Helmholtz) {
   namespace hh = helmholtz;
   embedded([](const Exec& exec, const Communicator& comm) {
     const std::vector<hh::MeshLevel> levels = watched(exec, Phase::set_up, [&] {
-      const hh::Box box{.cells = {5, 4, 6}};
-      return std::vector<hh::MeshLevel>{{hh::box_mesh(exec, comm, box, 2)}, {hh::box_mesh(exec, comm, box, 1)}};
+      return hh::degree_levels(exec, hh::box_mesh(exec, comm, {.cells = {5, 4, 6}}, 2));
     });
     const hh::CellMesh& mesh = levels.front().mesh;
     auto op = watched(exec, Phase::set_up, [&] { return hh::Operator<double>(exec, comm, mesh); });

@@ -39,7 +39,8 @@ void hanging(benchmark::State& state) {
 /// Gmsh's tetrahedra, split into hexahedra. KEEL_MESH names another file, which is not refined.
 void unstructured(benchmark::State& state) {
   const char *other = std::getenv("KEEL_MESH"), *sources = std::getenv("KEEL_SOURCE_DIR");
-  const auto ball = concat(sources ? sources : ".", "/unit_tests/physics/helmholtz/data/meshes/ball_v41_binary.msh");
+  const auto ball =
+      concat(sources ? sources : KEEL_SOURCE_DIR, "/unit_tests/physics/helmholtz/data/meshes/ball_v41_binary.msh");
   time_forest(state, refined(read_gmsh(other ? other : ball), other ? 0 : cube_refinements - 3), false);
 }
 

@@ -1,5 +1,5 @@
-/// Cells are worked on in batches: one team on a GPU, one SIMD register wide on the host. Set-up and kernel share
-/// the layouts described here.
+/// Cells are worked on in batches, whose data lie side by side for neighbouring threads or lanes. Set-up and kernel
+/// share the layouts described here.
 #pragma once
 
 #include <keel/core/pack.hpp>
@@ -15,20 +15,23 @@ using Number = Pack<Real>;
 
 namespace detail {
 
-/// Whether a team's threads each take one line of a cell. Otherwise a thread takes whole cells: one in each lane of
-/// its packs, which on a GPU is one that fits its registers.
-KOKKOS_FUNCTION constexpr bool threads_share_cells(int dim, int degree) {
-  return is_gpu<Exec> && tensor_size(degree + 1, dim) > 27;
+/// Cells in a batch. It does not depend on the width of packs, which in a user's kernel may differ from the library's.
+template <class Real>
+constexpr int batch_cells(int dim, int degree) {
+  if (!is_gpu<Exec>) return 64 / int(sizeof(Real));
+  constexpr int in_2d[] = {64, 64, 64, 32, 32, 32, 16, 16}, in_3d[] = {64, 32, 32, 12, 4, 4, 2, 2};
+  return (dim == 2 ? in_2d : in_3d)[degree - 1];
 }
 
-/// Cells in a batch. Where threads share them, a power of two that gives a team of 128 to 256 lines.
-template <class Real>
-KOKKOS_FUNCTION constexpr int batch_cells(int dim, int degree) {
-  if (!is_gpu<Exec>) return Number<Real>::width;
-  if (!threads_share_cells(dim, degree)) return 64;
-  int cells = 1;
-  while (cells * tensor_size(degree + 1, dim - 1) < 128) cells *= 2;
-  return cells;
+/// Calls `work(i)` for each i below `Count`. A GPU must unroll this to keep arrays in registers; the host need not.
+template <int Count, class Work>
+KOKKOS_FORCEINLINE_FUNCTION void for_registers(const Work& work) {
+  if constexpr (is_gpu<Exec>) {
+    KEEL_UNROLL
+    for (int i = 0; i < Count; ++i) work(i);
+  } else {
+    for (int i = 0; i < Count; ++i) work(i);
+  }
 }
 
 /// The numbers stored for a cell, each as a row with one entry for each cell of the batch. Lengths, but not
@@ -49,25 +52,30 @@ KOKKOS_FUNCTION constexpr int point_slot(int dim, int n, int x, int y, int z) {
   return dim == 3 ? (x * n + y) * n + z : x * n + y;
 }
 
-/// A batch's unknowns are stored in layers along the last axis, each of `columns` nodes of each of its `cells`.
-/// Neighbouring threads or lanes find theirs side by side.
-KOKKOS_FUNCTION constexpr int place_in_layer(bool is_shared, int cells, int columns, int cell, int column) {
-  return is_shared ? cell * columns + column : column * cells + cell;
-}
-
-/// A fixed unknown i is stored as ~i, and a cell that only fills up a batch has `no_dof`.
+/// Unknowns are stored as (batch, node, cell). A fixed unknown i is stored as ~i, and a cell that only fills up a batch
+/// has `no_dof`.
 inline constexpr int no_dof = std::numeric_limits<int>::min();
+
+/// Where a batch's unknowns lie in the vectors. Only the host uses this.
+struct BatchReach {
+  /// If the mesh is numbered by `renumber`, where those start that no earlier batch has: the cells' own, and the
+  /// shared.
+  int fresh_own, fresh_shared;
+  /// Whether a batch of another team of the host adds to one of them too.
+  bool is_contested;
+};
 
 /// One launch: a run of batches whose cells are of one kind.
 template <class Real>
 struct Launch {
   CellKind kind;
-  int batches;
-  /// Cells with hanging nodes come last.
+  int batches, batches_per_team;
+  /// No earlier batch has a hanging node.
   int first_hanging_batch;
   /// The place of the first batch's first point in a `PointField`.
   std::int64_t first_point;
   const int* dofs;
+  const BatchReach* reach;
   const HangingCode* hanging;
   const Real* geometry;
 
@@ -81,8 +89,7 @@ struct Launch {
   Real* v;
   /// An unknown below this belongs to one cell, which stores its result without adding.
   int first_shared;
-  bool is_atomic;
-  /// Further teams copy these rows from u to v.
+  /// These rows are copied from u to v.
   const int* identity_rows;
   int identity_count;
 

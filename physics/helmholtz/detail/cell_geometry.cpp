@@ -98,11 +98,11 @@ struct GeometryPacker {
   Vector<const int> cells;
   Vector<Real> geometry;
   CellKind kind;
-  int dim, degree;
+  int dim, degree, width;
   double unit_length;
 
   KOKKOS_FUNCTION void operator()(std::int64_t place) const {
-    const int width = batch_cells<Real>(dim, degree), cell = cells(place) < 0 ? ~cells(place) : cells(place);
+    const int cell = cells(place) < 0 ? ~cells(place) : cells(place);
     Real* rows = &geometry(place / width * width * geometry_rows(kind, dim, degree) + place % width);
     const auto put = [&](int row, const double* vector, double scale) {
       for (int c = 0; c < dim; ++c) rows[(row + c) * width] = Real(vector[c] * scale);
@@ -110,7 +110,7 @@ struct GeometryPacker {
     const double per_unit = 1 / unit_length;
     if (kind == CellKind::curved) {
       for (int line = 0; line < tensor_size(degree + 1, dim - 1); ++line) {
-        const NodeIndex q = NodeIndex::of_line(0, line, degree + 1);
+        const NodeIndex q = NodeIndex::of_line(0, line % (degree + 1), line / (degree + 1));
         map.along_x(cell, q, degree + 1, [&](int i, const MappedPoint& point) {
           const int row = point_slot(dim, degree + 1, i, q.along[1], q.along[2]) * (dim + dim * dim);
           put(row, point.position, 1);
@@ -151,7 +151,7 @@ CellShapes classify_cells(const Exec& exec, const CellMesh& mesh) {
         kinds(cell) = classify(cell, vertices);
         bool is_tangled = kinds(cell) != CellKind::curved && vertices.is_tangled();
         for (int line = 0; kinds(cell) == CellKind::curved && line < tensor_size(n, dim - 1); ++line) {
-          map.along_x(cell, NodeIndex::of_line(0, line, n), n,
+          map.along_x(cell, NodeIndex::of_line(0, line % n, line / n), n,
                       [&](int /*i*/, const MappedPoint& point) { is_tangled |= !(point.determinant() > 0); });
         }
         const double size = is_tangled ? tangled : vertices.edge_length(0);
@@ -172,7 +172,8 @@ Vector<const Real> pack_geometry(const Exec& exec, const CellMesh& mesh, const V
                                                cells.size() * geometry_rows(kind, mesh.dim, mesh.degree));
   const CellMap map(exec, mesh, gauss_rule(mesh.degree + 1).points);
   Kokkos::parallel_for("keel::CellLoop::pack_geometry", index_range(exec, cells.size()),
-                       GeometryPacker<Real>{map, cells, geometry, kind, mesh.dim, mesh.degree, unit_length});
+                       GeometryPacker<Real>{map, cells, geometry, kind, mesh.dim, mesh.degree,
+                                            batch_cells<Real>(mesh.dim, mesh.degree), unit_length});
   fence(exec, "keel::CellLoop::pack_geometry");
   return geometry;
 }

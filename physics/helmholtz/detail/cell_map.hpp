@@ -108,7 +108,7 @@ void for_each_sample(const char* label, const Exec& exec, const CellMesh& mesh, 
   const CellMap map(exec, mesh, samples);
   Kokkos::parallel_for(
       label, index_range(exec, std::int64_t(mesh.cells()) * lines), KOKKOS_LAMBDA(std::int64_t line) {
-        map.along_x(line / lines, NodeIndex::of_line(0, int(line % lines), n), n,
+        map.along_x(line / lines, NodeIndex::of_line(0, int(line % n), int(line % lines) / n), n,
                     [&](int i, const MappedPoint& point) { work(line * n + i, point); });
       });
   fence(exec, label);

@@ -21,6 +21,50 @@ int first_shared_dof(const Exec& exec, const CellMesh& mesh, const Vector<const 
   return std::min(first, mesh.owned_dofs);
 }
 
+Vector<BatchReach> find_reach(const Exec& exec, const CellMesh& mesh, const Vector<const int>& batch_dofs, int width,
+                              int first_shared) {
+  const int size = width * mesh.nodes_per_cell(), owned = mesh.owned_dofs;
+  const int own = width * tensor_size(mesh.degree - 1, mesh.dim),
+            shared = width * tensor_size(mesh.degree, mesh.dim) - own;
+  const auto reach = allocate<Vector<BatchReach>>(exec, "keel::CellLoop::reach", batch_dofs.size() / size);
+  Kokkos::parallel_for(
+      "keel::CellLoop::reach", index_range(exec, reach.size()), KOKKOS_LAMBDA(std::int64_t batch) {
+        int own_end = own, shared_end = shared;
+        for (int k = 0; k < size; ++k) {
+          const int dof = batch_dofs(batch * size + k);
+          own_end = max(own_end, dof < first_shared ? dof + 1 : 0);
+          shared_end = max(shared_end, dof < owned ? dof + 1 : 0);
+        }
+        reach(batch) = {own_end - own, shared_end - shared, false};
+      });
+  return reach;
+}
+
+/// Each team of the host takes a run of batches, and needs atomic additions only where it meets another.
+void mark_contested(const Exec& exec, const CellMesh& mesh, const Schedule& schedule,
+                    const Vector<const int>& batch_dofs, const Vector<BatchReach>& reach) {
+  const auto lowest = allocate<Vector<int>>(exec, "keel::CellLoop::lowest_team", mesh.local_dofs());
+  const auto highest = allocate_zeroed<Vector<int>>(exec, "keel::CellLoop::highest_team", mesh.local_dofs());
+  Kokkos::deep_copy(exec, lowest, exec.concurrency());
+  for (const bool is_marking : {false, true}) {
+    for (const Segment& segment : schedule.segments) {
+      Kokkos::parallel_for(
+          "keel::CellLoop::contested", index_range(exec, segment.batches), KOKKOS_LAMBDA(std::int64_t k) {
+            const auto batch = segment.first_batch + k, size = std::int64_t(batch_dofs.size() / reach.size());
+            const int team = int(k) / segment.batches_per_team;
+            for (std::int64_t slot = batch * size; slot < (batch + 1) * size; ++slot) {
+              const int dof = batch_dofs(slot);
+              if (dof < 0) continue;
+              if (team < lowest(dof)) Kokkos::atomic_fetch_min(&lowest(dof), team);
+              if (team > highest(dof)) Kokkos::atomic_fetch_max(&highest(dof), team);
+              if (is_marking && lowest(dof) != highest(dof)) reach(batch).is_contested = true;
+            }
+          });
+    }
+  }
+  fence(exec, "keel::CellLoop::contested");
+}
+
 template <class Real>
 Vector<const int> list_marked(const Exec& exec, const Vector<const Real>& marks, int count) {
   int marked = 0;
@@ -50,11 +94,11 @@ Vector<const Real> mark_fixed(const Exec& exec, const CellMesh& mesh, GhostExcha
 }
 
 template <class Real>
-DofLayout lay_out_dofs(const Exec& exec, const CellMesh& mesh, const Vector<const int>& cells,
+DofLayout lay_out_dofs(const Exec& exec, const CellMesh& mesh, const Schedule& schedule,
                        const Vector<const Real>& is_fixed) {
-  const int n = mesh.degree + 1, nodes = mesh.nodes_per_cell(), lines = nodes / n;
+  const Vector<const int> cells = schedule.cells;
+  const int nodes = mesh.nodes_per_cell();
   const int width = batch_cells<Real>(mesh.dim, mesh.degree);
-  const bool is_shared = threads_share_cells(mesh.dim, mesh.degree);
   const auto dofs = allocate<Vector<int>>(exec, "keel::CellLoop::dofs", cells.size() * nodes);
   const auto codes =
       allocate<Vector<HangingCode>>(exec, "keel::CellLoop::hanging", mesh.hanging.size() ? cells.size() : 0);
@@ -64,16 +108,15 @@ DofLayout lay_out_dofs(const Exec& exec, const CellMesh& mesh, const Vector<cons
       "keel::CellLoop::pack_dofs", index_range(exec, cells.size()), KOKKOS_LAMBDA(std::int64_t place) {
         const int cell = cells(place), lane = int(place % width);
         if (codes.size() > 0) codes(place) = cell < 0 ? 0 : hanging(cell);
-        int* target = &dofs((place - lane) * nodes);
-        for (int k = 0; k < n; ++k) {
-          for (int line = 0; line < lines; ++line) {
-            const int dof = cell < 0 ? no_dof : cell_dofs(cell, k * lines + line);
-            target[k * width * lines + place_in_layer(is_shared, width, lines, lane, line)] =
-                dof >= 0 && is_fixed(dof) != 0 ? ~dof : dof;
-          }
+        for (int k = 0; k < nodes; ++k) {
+          const int dof = cell < 0 ? no_dof : cell_dofs(cell, k);
+          dofs((place - lane) * nodes + k * width + lane) = dof >= 0 && is_fixed(dof) != 0 ? ~dof : dof;
         }
       });
-  return {dofs, codes, list_marked(exec, is_fixed, mesh.owned_dofs), first_shared_dof(exec, mesh, dofs)};
+  const int first_shared = first_shared_dof(exec, mesh, dofs);
+  const auto reach = is_gpu<Exec> ? Vector<BatchReach>() : find_reach(exec, mesh, dofs, width, first_shared);
+  if (!is_gpu<Exec> && exec.concurrency() > 1) mark_contested(exec, mesh, schedule, dofs, reach);
+  return {dofs, codes, reach, list_marked(exec, is_fixed, mesh.owned_dofs), first_shared};
 }
 
 Vector<const std::uint64_t> first_nodes(const Exec& exec, const CellMesh& mesh) {
@@ -99,7 +142,7 @@ Vector<const std::uint64_t> first_nodes(const Exec& exec, const CellMesh& mesh) 
 
 template Vector<const float> mark_fixed(const Exec&, const CellMesh&, GhostExchange<float>&);
 template Vector<const double> mark_fixed(const Exec&, const CellMesh&, GhostExchange<double>&);
-template DofLayout lay_out_dofs(const Exec&, const CellMesh&, const Vector<const int>&, const Vector<const float>&);
-template DofLayout lay_out_dofs(const Exec&, const CellMesh&, const Vector<const int>&, const Vector<const double>&);
+template DofLayout lay_out_dofs(const Exec&, const CellMesh&, const Schedule&, const Vector<const float>&);
+template DofLayout lay_out_dofs(const Exec&, const CellMesh&, const Schedule&, const Vector<const double>&);
 
 }  // namespace keel::helmholtz::detail

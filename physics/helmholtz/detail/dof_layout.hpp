@@ -1,7 +1,7 @@
 /// Set-up of a loop's indices: which unknowns are fixed, which are shared, and where each batch finds its own.
 #pragma once
 
-#include <keel/physics/helmholtz/detail/batch.hpp>
+#include <keel/physics/helmholtz/detail/schedule.hpp>
 
 namespace keel::helmholtz::detail {
 
@@ -9,6 +9,7 @@ struct DofLayout {
   /// As described at `no_dof`.
   Vector<const int> batch_dofs;
   Vector<const HangingCode> batch_hanging;
+  Vector<const BatchReach> batch_reach;
   Vector<const int> owned_fixed;
   /// See `Launch`.
   int first_shared = 0;
@@ -18,9 +19,9 @@ struct DofLayout {
 template <class Real>
 Vector<const Real> mark_fixed(const Exec& exec, const CellMesh& mesh, GhostExchange<Real>& ghosts);
 
-/// `cells` is that of a `Schedule`. Waits.
+/// Waits.
 template <class Real>
-DofLayout lay_out_dofs(const Exec& exec, const CellMesh& mesh, const Vector<const int>& cells,
+DofLayout lay_out_dofs(const Exec& exec, const CellMesh& mesh, const Schedule& schedule,
                        const Vector<const Real>& is_fixed);
 
 inline constexpr std::uint64_t hanging_node = 1ULL << 62, no_node = ~0ULL;

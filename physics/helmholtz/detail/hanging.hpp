@@ -11,9 +11,8 @@ struct NodeIndex {
 
   KOKKOS_FORCEINLINE_FUNCTION static NodeIndex of(int node, int n) { return {{node % n, node / n % n, node / n / n}}; }
 
-  /// The first node of one of the n^(dim - 1) lines along `axis`.
-  KOKKOS_FORCEINLINE_FUNCTION static NodeIndex of_line(int axis, int line, int n) {
-    const int low = line % n, high = line / n;
+  /// The first node of the line along `axis` that is at `low` and `high` on the other two axes.
+  KOKKOS_FORCEINLINE_FUNCTION static NodeIndex of_line(int axis, int low, int high) {
     return {{axis == 0 ? 0 : low, axis == 0 ? low : axis == 1 ? 0 : high, axis == 2 ? 0 : high}};
   }
 };
@@ -47,15 +46,19 @@ KOKKOS_FORCEINLINE_FUNCTION void interpolate_to_half(Real* line, int stride, int
   }
 }
 
-/// Takes one cell's n^dim values from the unknowns to its own nodes or, transposed, back.
+/// Takes one cell's n^dim values, `spacing` apart, from the unknowns to its own nodes or, transposed, back.
 template <class Real>
-KOKKOS_FUNCTION void resolve_cell(Real* values, HangingCode code, int dim, int n, bool transposed, const Real* matrix) {
-  for (int axis = 0, stride = 1; code != 0 && axis < dim; ++axis, stride *= n) {
-    for (int line = 0; line < tensor_size(n, dim - 1); ++line) {
-      const NodeIndex node = NodeIndex::of_line(axis, line, n);
-      if (!line_hangs(code, dim, n - 1, axis, node)) continue;
-      interpolate_to_half<max_degree + 1>(values + node.along[0] + n * (node.along[1] + n * node.along[2]), stride, n,
-                                          is_upper_half(code, axis), transposed, matrix);
+KOKKOS_FUNCTION void resolve_cell(Real* values, HangingCode code, int dim, int n, bool transposed, const Real* matrix,
+                                  int spacing = 1) {
+  for (int axis = 0, stride = spacing; code != 0 && axis < dim; ++axis, stride *= n) {
+    // Only the lines in the faces at the parent's corner can hang.
+    const int low = is_upper_half(code, axis == 0 ? 1 : 0) ? n - 1 : 0,
+              high = dim == 3 && is_upper_half(code, axis == 2 ? 1 : 2) ? n - 1 : 0;
+    for (int k = 0; k < (dim == 3 ? 2 * n : 1); ++k) {
+      const NodeIndex node = NodeIndex::of_line(axis, k < n ? low : k - n, k < n ? k : high);
+      if (k == n + low || !line_hangs(code, dim, n - 1, axis, node)) continue;
+      interpolate_to_half<max_degree + 1>(values + spacing * (node.along[0] + n * (node.along[1] + n * node.along[2])),
+                                          stride, n, is_upper_half(code, axis), transposed, matrix);
     }
   }
 }

@@ -71,6 +71,27 @@ KOKKOS_FORCEINLINE_FUNCTION Frame<Real, Dim> cartesian_frame(GeometryRows<Real, 
   return frame;
 }
 
+/// What the lines of a Cartesian cell share.
+template <class Real, int Dim>
+struct CartesianCell {
+  Number<Real> corner[Dim], length[Dim], volume;
+  /// The factor of the second derivative along each axis.
+  Number<Real> conductance[Dim];
+
+  template <int Cells>
+  KOKKOS_FORCEINLINE_FUNCTION CartesianCell(GeometryRows<Real, Cells> rows, Real unit_length) {
+    KEEL_UNROLL
+    for (int a = 0; a < Dim; ++a) {
+      corner[a] = rows[a];
+      length[a] = unit_length * rows[Dim + a];
+      volume = a == 0 ? length[0] : volume * rows[Dim + a];
+      Number<Real> area = rows[Dim + (a + 1) % Dim];
+      if constexpr (Dim == 3) area *= rows[Dim + (a + 2) % Dim];
+      conductance[a] = area * rows[2 * Dim] * area;
+    }
+  }
+};
+
 /// Along a line in x, the position and the tangents of a multilinear cell are linear.
 template <class Real, int Dim>
 struct LinearFrame {

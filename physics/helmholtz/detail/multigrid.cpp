@@ -7,14 +7,24 @@ namespace keel::helmholtz::detail {
 namespace {
 
 constexpr int smoother_lanczos_steps = 12, coarse_lanczos_steps = 100, most_coarse_steps = 400;
+constexpr double suspect_eigenvalue = 5;
+
+/// With no fixed unknown, a float cannot tell a coefficient far below 1 / (size of the mesh)^2 from zero.
+template <class Real>
+float least_coefficient(const CellLoop<Real>& loop) {
+  if (global_sum(loop.comm(), std::int64_t(loop.fixed_dofs().size())) > 0) return 0;
+  const double volume =
+      global_sum(loop.comm(), double(loop.cell_order().size()) * std::pow(loop.unit_length(), loop.dim()));
+  return float(0.01 / std::pow(volume, 2.0 / loop.dim()));
+}
 
 template <class Real>
-CellTable<float> non_negative_floats(const Exec& exec, const CellTable<Real>& values) {
+CellTable<float> floats_from(float least, const Exec& exec, const CellTable<Real>& values) {
   const auto floats =
       allocate<CellTable<float>>(exec, "keel::Multigrid::coefficient", values.extent(0), values.extent(1));
   Kokkos::parallel_for(
       "keel::Multigrid::coefficient", index_range(exec, values.size()),
-      KOKKOS_LAMBDA(std::int64_t k) { floats.data()[k] = values.data()[k] < 0 ? 0 : float(values.data()[k]); });
+      KOKKOS_LAMBDA(std::int64_t k) { floats.data()[k] = values.data()[k] < least ? least : float(values.data()[k]); });
   fence(exec, "keel::Multigrid::coefficient");
   return floats;
 }
@@ -60,6 +70,20 @@ void check_step(const Exec& exec, const MeshLevel& fine, const CellMesh& coarse,
   if (!fits) throw InputError("keel::Solver: level ", index, " is not the one that MeshLevel asks for below the last");
 }
 
+/// The estimate of the diagonal fails only on a cell that is nearly flat at a corner, and then shows in the spectrum.
+Chebyshev<float> make_smoother(const Exec& exec, const Operator<float>& level, const Chebyshev<float>::Apply& apply,
+                               int lanczos_steps) {
+  const CellLoop<float>& loop = level.loop();
+  const Vector<float> diagonal = loop.make_vector(exec, "keel::Multigrid::diagonal");
+  level.estimate_diagonal(exec, diagonal);
+  if (is_positive(exec, loop, diagonal)) {
+    Chebyshev<float> smoother(exec, loop, apply, diagonal, lanczos_steps);
+    if (smoother.largest_eigenvalue() < suspect_eigenvalue) return smoother;
+  }
+  level.diagonal(exec, diagonal);
+  return {exec, loop, apply, diagonal, lanczos_steps};
+}
+
 template <class Real>
 void round_to_floats(const Exec& exec, int count, double factor, const Vector<Real>& r, const Vector<float>& b) {
   for_each_dof("keel::Multigrid::enter", exec, count, KOKKOS_LAMBDA(int i) { b(i) = float(factor * r(i)); });
@@ -82,6 +106,7 @@ template <class Real>
 Multigrid::Multigrid(const Exec& exec, const Operator<Real>& helmholtz, const std::vector<MeshLevel>& meshes)
     : comm_(helmholtz.loop().comm()), owned_(helmholtz.loop().owned_dofs()) {
   const CellLoop<Real>& loop = helmholtz.loop();
+  const float least = least_coefficient(loop);
   const CellTable<float> coefficient = comm_.collectively([&] {
     if (meshes.empty() || meshes[0].mesh.local_dofs() != loop.local_dofs() || meshes[0].mesh.degree != loop.degree()) {
       throw InputError("keel::Solver: multigrid needs a list of levels that starts with the operator's mesh");
@@ -91,7 +116,7 @@ Multigrid::Multigrid(const Exec& exec, const Operator<Real>& helmholtz, const st
       if (k > 0) check_step(exec, meshes[k - 1], meshes[k].mesh, k);
     }
     require_memory<MemorySpace>(16.0 * double(meshes[0].mesh.cell_dofs.size()) + 32.0 * loop.local_dofs(), "multigrid");
-    return non_negative_floats(exec, helmholtz.coefficient_values(exec, meshes[0].mesh));
+    return floats_from(least, exec, helmholtz.coefficient_values(exec, meshes[0].mesh));
   });
 
   std::vector<Operator<float>> operators;
@@ -105,7 +130,7 @@ Multigrid::Multigrid(const Exec& exec, const Operator<Real>& helmholtz, const st
     }
   }
   const std::optional<Real> constant = helmholtz.constant_coefficient();
-  build(exec, operators, meshes, constant ? std::optional(std::max(float(*constant), 0.0F)) : std::nullopt,
+  build(exec, operators, meshes, constant ? std::optional(std::max(float(*constant), least)) : std::nullopt,
         coefficient);
 }
 
@@ -128,18 +153,17 @@ void Multigrid::build(const Exec& exec, std::vector<Operator<float>> operators, 
     }
 
     const bool is_coarsest = k + 1 == operators.size();
-    AssembledOperator action{[level](const Exec& on, const auto& u, const auto& v) { level.apply(on, u, v); }};
+    AssembledOperator action{
+        [level](const Exec& on, const auto& u, const auto& v) { level.apply_to_cleared(on, u, v); }};
     if (is_coarsest && mesh.degree == 1) action = assemble(exec, mesh, loop, means);
-    const Vector<float> diagonal = loop.make_vector(exec, "keel::Multigrid::diagonal");
-    level.estimate_diagonal(exec, diagonal);
-    Chebyshev<float> smoother(exec, loop, action.apply, diagonal,
-                              is_coarsest ? coarse_lanczos_steps : smoother_lanczos_steps);
+    Chebyshev<float> smoother =
+        make_smoother(exec, level, action.apply, is_coarsest ? coarse_lanczos_steps : smoother_lanczos_steps);
     if (is_coarsest) {
       // Enough steps to cut the error fifty-fold.
       const double range = std::min(1.2 * smoother.condition(), most_coarse_steps * most_coarse_steps / 5.0);
       smoother.set_polynomial(int(std::ceil(2.3 * std::sqrt(range))), range);
     } else {
-      const int steps = mesh.degree == 1 ? 2 : mesh.degree <= 4 ? 3 : 4;
+      const int steps = 2 + mesh.degree / 2;
       smoother.set_polynomial(steps, /*range=*/3 * steps - 2);
     }
     levels_.push_back(

@@ -14,7 +14,7 @@ struct Segment {
   Phase phase;
   CellKind kind;
   std::int64_t first_batch;
-  int batches;
+  int batches, batches_per_team;
   /// From the segment's start.
   int first_hanging_batch;
 };
@@ -27,7 +27,8 @@ struct Schedule {
   std::array<int, 4> cell_counts{};
 };
 
-/// Keeps the mesh's order within a segment. If `coloured`, no two cells of a segment share an unknown. Waits.
+/// A segment has its cells in rows along x, but on a GPU the cells with hanging nodes come last. If `coloured`, no two
+/// cells of a segment share an unknown. Empty `kinds` are all alike. Waits.
 Schedule schedule_cells(const Exec& exec, const CellMesh& mesh, const Vector<const CellKind>& kinds, int batch_size,
                         bool coloured);
 

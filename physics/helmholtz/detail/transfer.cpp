@@ -40,8 +40,7 @@ Vector<const int> list_fine_dofs(const Exec& exec, const MeshLevel& level, const
                                  const CellLoop<float>& coarse, int m) {
   const int dim = fine.dim(), n = fine.degree() + 1, lines = tensor_size(m, dim - 1), rank = fine.comm().rank();
   const int width = batch_cells<float>(dim, coarse.degree());
-  const bool is_shared = threads_share_cells(dim, coarse.degree());
-  const Vector<const int> order = coarse.cell_order(), parents = level.parents, corners = level.corners;
+  const Vector<const int>&order = coarse.cell_order(), &parents = level.parents, &corners = level.corners;
   const auto places = allocate<Vector<int>>(exec, "keel::Multigrid::places", order.size());
   for_each_dof(
       "keel::Multigrid::places", exec, order.extent_int(0), KOKKOS_LAMBDA(int place) {
@@ -62,8 +61,7 @@ Vector<const int> list_fine_dofs(const Exec& exec, const MeshLevel& level, const
           cell = parents(cell);
         }
         const int k = node.along[0] + m * (node.along[1] + m * node.along[2]), lane = places(cell) % width;
-        const int slot = k / lines * width * lines + place_in_layer(is_shared, width, lines, lane, k % lines);
-        table(std::int64_t(places(cell) - lane) * m * lines + slot) = dof;
+        table(std::int64_t(places(cell) - lane) * m * lines + k * width + lane) = dof;
       });
   fence(exec, "keel::Multigrid::fine_dofs");
   return table;

@@ -90,26 +90,28 @@ class P4estTrees : public Trees {
   }
 
   void refine(const std::vector<char>& marks, bool balances) override {
-    ghosts_.reset();
     std::size_t next = 0;
     for_each_leaf([&](int /*tree*/, Quadrant& quadrant) { quadrant.p.user_int = marks[next++] != 0; });
     Api::refine(forest_.get(), 0, [](Forest*, p4est_topidx_t, Quadrant* leaf) { return leaf->p.user_int; }, nullptr);
+    is_uniform_ = is_uniform_ && !balances;
     if (balances) Api::balance(forest_.get(), Api::balanced_across, nullptr);
     Api::partition(forest_.get(), /*allow_for_coarsening=*/1, nullptr);
   }
 
   std::unique_ptr<Trees> coarsened() const override {
     auto coarse = std::make_unique<P4estTrees>(*this);
-    coarse->ghosts_.reset();
     coarse->forest_.reset(Api::copy(forest_.get(), 0), Api::destroy);
     Api::coarsen(coarse->forest_.get(), 0, [](Forest*, p4est_topidx_t, Quadrant**) { return 1; }, nullptr);
-    Api::balance(coarse->forest_.get(), Api::balanced_across, nullptr);
+    // On several ranks, a family that they split is not merged.
+    coarse->is_uniform_ = is_uniform_ && coarse->cells() << Api::dim == cells();
+    if (!coarse->is_uniform_) Api::balance(coarse->forest_.get(), Api::balanced_across, nullptr);
     return coarse;
   }
 
   NodeNumbers number_nodes(int degree) const override {
-    if (!ghosts_) ghosts_.reset(Api::make_ghosts(forest_.get(), Api::all_contacts), Api::destroy_ghosts);
-    const std::shared_ptr<typename Api::Nodes> nodes(Api::make_nodes(forest_.get(), ghosts_.get(), degree),
+    const std::shared_ptr<typename Api::GhostLayer> ghosts(Api::make_ghosts(forest_.get(), Api::all_contacts),
+                                                           Api::destroy_ghosts);
+    const std::shared_ptr<typename Api::Nodes> nodes(Api::make_nodes(forest_.get(), ghosts.get(), degree),
                                                      Api::destroy_nodes);
     NodeNumbers numbers{nodes->owned_count,
                         nodes->num_local_nodes - nodes->owned_count,
@@ -141,8 +143,7 @@ class P4estTrees : public Trees {
   Communicator comm_;
   std::shared_ptr<typename Api::Connectivity> links_;
   std::shared_ptr<Forest> forest_;
-  /// Serves the numberings of every degree.
-  mutable std::shared_ptr<typename Api::GhostLayer> ghosts_;
+  bool is_uniform_ = true;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 /// it reads each vector once.
 #pragma once
 
+#include <keel/core/pack.hpp>
 #include <keel/parallel/global_reduce.hpp>
 #include <keel/physics/helmholtz/cell_mesh.hpp>
 
@@ -10,6 +11,20 @@ namespace keel::helmholtz::detail {
 template <class Work>
 void for_each_dof(const char* label, const Exec& exec, int count, const Work& work) {
   Kokkos::parallel_for(label, lightweight(Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec, 0, count)), work);
+}
+
+/// Calls `work.template at<Pack>(i)` for whole packs of Real, and for the values that are left over.
+template <class Real, class Work>
+void for_each_pack(const char* label, const Exec& exec, int count, const Work& work) {
+  constexpr int width = native_width<Real>;
+  for_each_dof(
+      label, exec, ceil_div(count, width), KOKKOS_LAMBDA(int index) {
+        if (width == 1 || count - index * width >= width) {
+          work.template at<Pack<Real>>(index * width);
+        } else {
+          for (int i = index * width; i < count; ++i) work.template at<Pack<Real, 1>>(i);
+        }
+      });
 }
 
 /// A thread takes several unknowns at a time, which keeps several loads or additions in flight.

@@ -69,8 +69,8 @@ std::vector<double> dense_matrix(const CellMesh& mesh, const std::vector<int>& f
   const auto dofs = copy_to_host(Exec(), mesh.cell_dofs);
   std::vector<double> matrix(size * size);
   for (int cell = 0; cell < mesh.cells(); ++cell) {
-    std::vector<PointBasis> bases;
-    for (std::size_t q = 0; q < nodes; ++q) bases.push_back(basis_at(mesh, points, cell, int(q)));
+    std::vector<PointBasis> bases(nodes);
+    for (std::size_t q = 0; q < nodes; ++q) bases[q] = basis_at(mesh, points, cell, int(q));
     for (std::size_t i = 0; i < nodes; ++i) {
       std::vector<double> row(i + 1);
       for (const PointBasis& basis : bases) {

@@ -105,6 +105,7 @@ TEST(HelmholtzForest, GroupsChooseTheFixedBoundary) {
   EXPECT_NEAR(solve_on(forest, 2, Jump{0, 0}, 1e-12).integrals.integral, 1.0 / 12, 1e-11);
   forest.fix_only({});
   EXPECT_NEAR(solve_on(forest, 2, Jump{4, 4}, 1e-12).integrals.integral, 0.25, 1e-11);
+  EXPECT_NEAR(solve_on(forest, 2, Jump{1e-7, 1e-7}, 1e-9).integrals.integral, 1e7, 100);
   EXPECT_TRUE(throws_with("no boundary is fixed", [&] { solve_on(forest, 2, Jump{0, 0}, 1e-12); }));
   EXPECT_TRUE(throws_with("it has 1 \"xmin\"", [&] { forest.fix_only({"lid"}); }));
 }

@@ -113,6 +113,21 @@ TEST(HelmholtzOperator, ColouredScatterRepeatsBitForBit) {
   for (int repeat = 0; repeat < 5; ++repeat) EXPECT_EQ(result(Scatter::coloured), first);
 }
 
+TEST(HelmholtzOperator, TheEstimatedDiagonalIsExactOnCartesianCells) {
+  const Exec exec;
+  for (const int dim : {2, 3}) {
+    for (const int degree : compiled_degrees()) {
+      const CellMesh mesh = box_mesh(exec, world(), {dim, {2, 2, 3}, {0.3, 0.2, 0.7}}, degree);
+      Operator<double> op(exec, world(), mesh);
+      op.set_coefficient(exec, at_quadrature_points(exec, mesh, PeakedCoefficient{}));
+      const auto exact = op.loop().make_vector(exec, "exact"), estimate = op.loop().make_vector(exec, "estimate");
+      op.diagonal(exec, exact);
+      op.estimate_diagonal(exec, estimate);
+      EXPECT_LT(relative_error(owned_values(op.loop(), estimate), owned_values(op.loop(), exact)), 1e-13) << degree;
+    }
+  }
+}
+
 /// (y du/dx, v).
 struct Drift {
   template <class Point>

@@ -1,4 +1,5 @@
 #include <keel/physics/helmholtz/box_mesh.hpp>
+#include <keel/physics/helmholtz/chebyshev.hpp>
 
 #include "vectors.hpp"
 
@@ -73,6 +74,23 @@ TEST(HelmholtzSolver, PreconditionersAndPrecisionsAgree) {
   EXPECT_LT(relative_error(copy_to_host(Exec(), single.u), copy_to_host(Exec(), jacobi.u)), 1e-4);
 }
 
+TEST(HelmholtzSolver, MultigridCopesWithACellThatIsNearlyFlatAtACorner) {
+  if (!has_degree(8)) GTEST_SKIP() << "degree 8 is not compiled";
+  const Exec exec;
+  const CellMesh mesh = moved(without_boundary(box_mesh(exec, world(), {2}, 8)), 2, [](double* p) {
+    if (p[0] * p[1] > 0.5) std::tie(p[0], p[1]) = std::pair(0.301, 0.701);
+    std::tie(p[0], p[1]) = std::pair(p[0] + 5 * p[1], 0.01 * p[1]);
+  });
+  Operator<double> op(exec, world(), mesh);
+  op.set_coefficient(1e5);
+  const auto u = op.loop().make_vector(exec, "u");
+  op.estimate_diagonal(exec, u);
+  EXPECT_FALSE(is_positive(exec, op.loop(), u)) << "the estimate should fail here";
+  Kokkos::deep_copy(u, 0);
+  Solver<double>(exec, op, degree_levels(exec, mesh)).solve(exec, op.right_hand_side(exec, 1e5), u);
+  EXPECT_LT(relative_error(owned_values(op.loop(), u), std::vector<double>(mesh.owned_dofs, 1)), 1e-7);
+}
+
 TEST(HelmholtzSolver, StartsFromTheGuess) {
   SmallProblem<double> problem;
   problem.solve(10, {.tolerance = 1e-12});
@@ -86,6 +104,7 @@ TEST(HelmholtzSolver, NotConvergingIsAnError) {
       throws_with<NotConverged>("in 3 iterations", [] { SmallProblem<double>().solve(10, {.max_iterations = 3}); }));
   EXPECT_TRUE(throws_with("not positive definite", [] { SmallProblem<double>().solve(-100, {}); }));
   EXPECT_TRUE(throws_with("right-hand side is", [] { SmallProblem<double>().solve(1, {}, quiet_nan<double>); }));
+  EXPECT_TRUE(throws_with("too small to square", [] { SmallProblem<double>().solve(1, {}, 1e-200); }));
   EXPECT_GT(SmallProblem<double>().solve(-19, {}).iterations, 0) << "the least eigenvalue of the Laplacian is 19.7";
 }
 

@@ -32,11 +32,11 @@ def test_matches_the_reference(keel, case, options, ranks):
     assert result["solution_l2"] == pytest.approx(float(row["solution_l2"]), rel=1e-10)
 
 
-@pytest.mark.parametrize(("dim", "ranks"), [(2, 1), (3, 3)])
-def test_the_files_hold_an_exact_solution(keel, dim, ranks):
+@pytest.mark.parametrize(("dim", "refine", "ranks"), [(2, 7, 1), (3, 2, 3)])
+def test_the_files_hold_an_exact_solution(keel, dim, refine, ranks):
     exact = "1 + x*y + x^2 - z"
     problem = ["--coefficient", "2 + x", "--source", f"-2 + (2 + x) * ({exact})", "--boundary-value", exact]
-    mesh = ["--dim", dim, "--degree", 2, "--refine", 2, *ball(0, 0, 0.5, 0.6)]
+    mesh = ["--dim", dim, "--degree", 2, "--refine", refine, *ball(0, 0, 0.5, 0.6)]
     keel.json("helmholtz", *problem, *mesh, "--output", "a&<b>.h5", "--picture", "u.png", ranks=ranks)
     with h5py.File(keel.folder / "a&<b>.h5") as file:
         (x, y, z), values = file["points"][:].T, file["solution"][:]
@@ -55,6 +55,17 @@ def test_the_files_hold_an_exact_solution(keel, dim, ranks):
     assert summed.GetCellData().GetArray("Area" if dim == 2 else "Volume").GetValue(0) == pytest.approx(1)
     expected = 1 + 1 / 4 + 1 / 3 - (dim - 2) / 2
     assert summed.GetPointData().GetArray("solution").GetValue(0) == pytest.approx(expected, rel=0.01)
+
+
+def test_the_file_keeps_its_first_format(keel):
+    keel.json("helmholtz", "--cells", 2, 1, "--degree", 2, "--boundary-value", "x", "--output", "u.h5")
+    with h5py.File(keel.folder / "u.h5") as new, h5py.File(DATA / "format_1.h5") as old:
+        assert set(new.attrs) >= set(old.attrs)
+        for key in ("keel_format", "keel_format_version", "dim", "degree", "cells"):
+            assert new.attrs[key] == old.attrs[key]
+        for name, dataset in old.items():
+            assert new[name].dtype == dataset.dtype
+            np.testing.assert_allclose(new[name], dataset, atol=1e-12)
 
 
 def test_groups_select_the_boundary(keel):
