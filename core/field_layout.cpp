@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <keel/core/error.hpp>
 #include <keel/core/field_layout.hpp>
+#include <numeric>
 
 namespace keel::detail {
 
@@ -14,6 +16,30 @@ std::string AxisList::text() const {
   std::string extents;
   for (int k = 0; k < count; ++k) extents += concat(k > 0 ? "x" : "", axes[k].extent);
   return extents;
+}
+
+AxisList simplified(const AxisList& grid, const AxisList& leader, const AxisList& follower) {
+  std::array<int, max_view_rank> order{};
+  std::iota(order.begin(), order.end(), 0);
+  const auto place = [&](int k) { return std::tuple(k >= grid.count, leader[k].stride, k); };
+  std::sort(order.begin(), order.end(), [&](int a, int b) { return place(a) < place(b); });
+
+  AxisList result;
+  int previous = -1;
+  for (const int k : order) {
+    if (k >= grid.count || grid[k].extent == 1) continue;
+    const auto continues = [&](const AxisList& list) {
+      return list[k].stride == list[previous].stride * list[previous].extent;
+    };
+    if (previous >= 0 && continues(leader) && continues(follower)) {
+      result[result.count - 1].extent *= grid[k].extent;
+    } else {
+      result.push(grid[k]);
+    }
+    previous = k;
+  }
+  if (result.count == 0) result.push({});
+  return result;
 }
 
 FieldLayout FieldLayout::of(const AxisList& view, const FieldAxes& axes, const char* caller) {

@@ -58,6 +58,10 @@ AxisList axes_of(const View& view) {
   return list;
 }
 
+/// The axes of `grid` in the order of the leader's strides, without those of one point, and joined where both the
+/// leader and the follower are contiguous.
+AxisList simplified(const AxisList& grid, const AxisList& leader, const AxisList& follower);
+
 /// A field without its ghosts, in offsets from the View's first entry.
 struct FieldLayout {
   std::int64_t origin = 0;

@@ -1,36 +1,7 @@
-#include <algorithm>
-#include <array>
 #include <keel/core/grid_walk.hpp>
-#include <numeric>
 
 namespace keel::detail {
 namespace {
-
-/// The axes of `grid` in the order of the leader's strides, without those of one point, and joined where both the
-/// leader and the follower are contiguous.
-AxisList simplified(const AxisList& grid, const AxisList& leader, const AxisList& follower) {
-  std::array<int, max_view_rank> order{};
-  std::iota(order.begin(), order.end(), 0);
-  const auto place = [&](int k) { return std::tuple(k >= grid.count, leader[k].stride, k); };
-  std::sort(order.begin(), order.end(), [&](int a, int b) { return place(a) < place(b); });
-
-  AxisList result;
-  int previous = -1;
-  for (const int k : order) {
-    if (k >= grid.count || grid[k].extent == 1) continue;
-    const auto continues = [&](const AxisList& list) {
-      return list[k].stride == list[previous].stride * list[previous].extent;
-    };
-    if (previous >= 0 && continues(leader) && continues(follower)) {
-      result[result.count - 1].extent *= grid[k].extent;
-    } else {
-      result.push(grid[k]);
-    }
-    previous = k;
-  }
-  if (result.count == 0) result.push({});
-  return result;
-}
 
 /// The threads that share a line along the first axis.
 int spread_along_rows(std::int64_t length, int run_length) {

@@ -42,11 +42,15 @@ struct ReductionWork {
   std::int64_t results = 1;
   /// This many consecutive results lie side by side in memory, and are best read together.
   std::int64_t interleaved = 1;
+  /// Whether a GPU warp takes one stretch of the items, as a host thread does, and not turns with all the others.
+  /// An `ItemRange` then starts `begin % step` items after that of the warp's first thread, and all have one end.
+  /// It needs a Value of at most 2,880 bytes.
+  bool in_stretches = false;
 };
 
 namespace detail {
 
-inline constexpr int gpu_merge_teams_per_multiprocessor = 2;
+inline constexpr int gpu_merge_teams_per_multiprocessor = 2, warp_size = 32;
 
 /// As many as leave half of them room for a Value in a team's scratch memory.
 template <class Value>
@@ -72,6 +76,11 @@ KOKKOS_FORCEINLINE_FUNCTION ItemRange share_of_items(std::int64_t items, int slo
 struct MergeLayout {
   int team_size, columns, rows, slots;
   std::int64_t groups;
+  /// The threads of a warp that have a place in the table.
+  int lanes;
+  /// If not 0, `rows_in_step` rows share a stretch of this many items.
+  std::int64_t stretch;
+  int rows_in_step;
 };
 
 template <class Value, class Exec, class Body, class Finish>
@@ -87,59 +96,79 @@ struct MergingKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const int group = team.league_rank() % int(layout.groups), slot = team.league_rank() / int(layout.groups);
-    const int row = is_gpu<Exec> ? team.team_rank() / layout.columns : 0;
+    const int lane = team.team_rank() % warp_size;
+    const int place = lane < layout.lanes ? team.team_rank() / warp_size * layout.lanes + lane : layout.team_size;
+    const int row = is_gpu<Exec> ? place / layout.columns : 0;
     // A GPU thread has one column, and a host thread all of them.
-    const std::int64_t first = std::int64_t(group) * layout.columns + team.team_rank() - row * layout.columns;
+    const std::int64_t first = std::int64_t(group) * layout.columns + place - row * layout.columns;
     const int turns = is_gpu<Exec> ? 1 : layout.columns;
     Value* scratch = nullptr;
     if constexpr (is_gpu<Exec>) {
       scratch = static_cast<Value*>(
-          team.team_shmem().get_shmem_aligned(layout.team_size / 2 * sizeof(Value), alignof(Value)));
+                    team.team_shmem().get_shmem_aligned(layout.team_size / 2 * sizeof(Value), alignof(Value))) +
+                place;
     }
 
-    const ItemRange share = share_of_items<Exec>(work.items, slot, layout.slots, layout.rows);
+    ItemRange share = share_of_items<Exec>(work.items, slot, layout.slots, layout.rows);
+    std::int64_t length = share.end - share.begin;
+    if (layout.stretch > 0) {
+      length = layout.stretch;
+      share.begin = (slot * layout.rows + row) / layout.rows_in_step * length;
+      share = {share.begin, min(share.begin + length, work.items), layout.rows_in_step};
+    }
     const std::int64_t span = share.step * work.items_per_call;
-    std::int64_t begin = share.begin;
-    do {
+    // The last pass merges the slots. It shares the code of the others, which a GPU would be slow to fetch anew.
+    for (std::int64_t begin = share.begin;; begin += span) {
+      const bool is_first = begin == share.begin, is_last = !is_first && begin >= share.begin + length;
+      if (is_last && layout.slots > 1 && !is_last_to_arrive(team, group)) return;
       for (std::int64_t result = first; result < first + turns; ++result) {
+        const bool has_place = row < layout.rows && result < work.results;
         Value value;
-        if (row < layout.rows && result < work.results) {
-          value = body(result, ItemRange{begin + row, min(begin + span, share.end), share.step});
+        if (has_place && !is_last) {
+          value = body(result, ItemRange{begin + row % layout.rows_in_step, min(begin + span, share.end), share.step});
         }
-        merge_rows(team, row, value, scratch);
-        if (row != 0 || result >= work.results) continue;
-        Value& partial = partials[result * layout.slots + slot];
-        if (begin != share.begin) value.merge(partial);
-        partial = value;
-      }
-      begin += span;
-    } while (begin < share.end);
-
-    if (layout.slots > 1 && !is_last_to_arrive(team, group)) return;
-    for (std::int64_t result = first; result < first + turns; ++result) {
-      Value total;
-      if (row < layout.rows && result < work.results) {
-        for (int other = row; other < layout.slots; other += layout.rows) {
-          total.merge(partials[result * layout.slots + other]);
+        Value* stored = partials + result * layout.slots + (is_last ? 0 : slot);
+        const Column column{stored, is_last ? layout.slots : int(!is_first), scratch,
+                            is_last ? min(layout.rows, layout.slots) : layout.rows};
+        merge_column(team, column, has_place ? row : no_row, value);
+        if (!has_place || row > 0) continue;
+        if (is_last) {
+          finish(result, value);
+        } else {
+          *stored = value;
         }
       }
-      merge_rows(team, row, total, scratch, layout.slots);
-      if (row == 0 && result < work.results) finish(result, total);
+      if (is_last) return;
     }
   }
 
-  /// Merges the first `filled` rows of each column into row 0.
-  KOKKOS_FORCEINLINE_FUNCTION void merge_rows(const Team& team, int row, Value& value, Value* scratch,
-                                              int filled = 1 << 30) const {
-    if constexpr (is_gpu<Exec>) {
-      for (int rows = min(layout.rows, filled); rows > 1;) {
+  static constexpr int no_row = 1 << 30;
+
+  /// What is to be merged for one result: values in memory, and those of the first `rows` threads.
+  struct Column {
+    const Value* stored;
+    int stored_count;
+    /// This thread's place in the team's scratch memory.
+    Value* scratch;
+    int rows;
+  };
+
+  /// Leaves the merge of the column in the `value` of row 0.
+  KOKKOS_FORCEINLINE_FUNCTION void merge_column(const Team& team, const Column& column, int row, Value& value) const {
+    for (int taken = 0, rows = column.rows; taken < column.stored_count || (is_gpu<Exec> && rows > 1);) {
+      const Value* other = nullptr;
+      if (taken < column.stored_count) {
+        if (taken + row < column.stored_count) other = column.stored + taken + row;
+        taken += layout.rows;
+      } else if constexpr (is_gpu<Exec>) {
         const int kept = (rows + 1) / 2;
-        if (row >= kept && row < rows) scratch[team.team_rank() - kept * layout.columns] = value;
         team.team_barrier();
-        if (row < rows - kept) value.merge(scratch[team.team_rank()]);
+        if (row >= kept && row < rows) column.scratch[-kept * layout.columns] = value;
         team.team_barrier();
+        if (row < rows - kept) other = column.scratch;
         rows = kept;
       }
+      if (other) value.merge(*other);
     }
   }
 
@@ -193,6 +222,11 @@ class MergingReduce {
     Kokkos::parallel_for(label_, lightweight(teams), kernel);
   }
 
+  /// The step of the ranges of work that is `in_stretches`.
+  static int step_in_stretches(std::int64_t interleaved) {
+    return is_gpu<Exec> ? detail::warp_size / columns_for(interleaved) : 1;
+  }
+
  private:
   static constexpr int largest_team = is_gpu<Exec> ? detail::gpu_merge_team_size<Value> : 1;
   static constexpr std::int64_t most_columns = is_gpu<Exec> ? std::min(largest_team, 32) : 64;
@@ -213,13 +247,18 @@ class MergingReduce {
     const std::int64_t useful_rows = max<std::int64_t>(work.items / work.items_per_thread, 1);
     int team_size = largest_team;
     while (team_size > 32 && team_size / 2 >= useful_rows * columns) team_size /= 2;
-    const int rows = max(team_size / columns, 1);
+    const bool has_warp_stretches = is_gpu<Exec> && work.in_stretches;
+    const int lanes = has_warp_stretches ? step_in_stretches(work.interleaved) * columns : detail::warp_size;
+    const int rows = max(team_size * lanes / detail::warp_size / columns, 1);
     // Teams that do not fill the device evenly are made smaller, so that little of it idles at the end.
     const std::int64_t resident = resident_teams();
     const bool fills_evenly = 16 * (resident % groups) < resident;
     const std::int64_t teams = fills_evenly ? resident : most_waves * resident;
     const auto slots = int(max<std::int64_t>(min(ceil_div(useful_rows, rows), teams / groups), 1));
-    return {team_size, columns, rows, slots, groups};
+    if (!work.in_stretches) return {team_size, columns, rows, slots, groups, lanes, 0, rows};
+    const int step = step_in_stretches(work.interleaved);
+    const std::int64_t stretch = ceil_div(work.items, std::int64_t(slots) * rows * work.items_per_thread);
+    return {team_size, columns, rows, slots, groups, lanes, stretch * work.items_per_thread * step, step};
   }
 
   std::string label_;

@@ -1,73 +1,34 @@
 /// The kernel behind `FieldStatistics`. The library holds it compiled for the default execution space.
 #pragma once
 
-#include <keel/core/grid_walk.hpp>
+#include <keel/core/plane_walk.hpp>
 #include <keel/core/statistics.hpp>
 
 namespace keel::detail {
 
 template <class Exec, class Real>
-struct StatisticsOfRuns {
-  using Running = RunningStatistics<Real>;
-  using Values = typename Running::Values;
-
-  /// A GPU thread keeps 64 bytes in flight.
+struct StatisticsOfPlanes {
+  /// A GPU thread reads 64 bytes at a time.
   static constexpr int packs = is_gpu<Exec> ? 64 / int(sizeof(Real)) : 4;
-  static constexpr int batch = packs * Values::width;
-  static constexpr int run_length = is_gpu<Exec> ? batch : 512;
+  using Reader = StretchReader<Real, packs>;
 
   const Real* origin;
   AxisList outer;
-  GridWalk walk;
+  PlaneWalk walk;
 
-  KOKKOS_FORCEINLINE_FUNCTION Statistics operator()(std::int64_t result, const ItemRange& runs) const {
-    const Real* field = origin + outer.offset_of(result);
-    RunCursor<run_length> run(walk, runs);
-    Running running;
-    Values values[packs];
-    if constexpr (is_gpu<Exec>) {
-      // Each run is loaded while the one before it is summed.
-      if (run.is_done()) return {};
-      Values next[packs];
-      int next_count = run.count();
-      load(next, field + run.offset(), next_count);
-      do {
-        const int count = next_count;
-        KEEL_UNROLL
-        for (int k = 0; k < packs; ++k) values[k] = next[k];
-        run.advance();
-        if (!run.is_done()) load(next, field + run.offset(), next_count = run.count());
-        running.add(values, count);
-      } while (!run.is_done());
-    } else {
-      for (; !run.is_done(); run.advance()) {
-        const Real* first = field + run.offset();
-        for (int left = run.count(); left > 0; left -= batch, first += batch * walk.step) {
-          load(values, first, left);
-          running.add(values, min(left, int(batch)));
-        }
-      }
+  KOKKOS_FORCEINLINE_FUNCTION Statistics operator()(std::int64_t result, const ItemRange& points) const {
+    Reader reader(walk, origin + outer.offset_of(result), points);
+    RunningStatistics<Real> running;
+    // Each batch is on its way while the one before it is summed.
+    typename Reader::Values values[packs] = {}, next[packs] = {};
+    for (int count = 0; count > 0 || !reader.is_done();) {
+      const int next_count = reader.is_done() ? 0 : reader.read(next);
+      if (count > 0) running.add(values, count);
+      KEEL_UNROLL
+      for (int k = 0; k < packs; ++k) values[k] = next[k];
+      count = next_count;
     }
     return running.total();
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void load(Values (&values)[packs], const Real* first, int count) const {
-    constexpr int width = Values::width;
-    const std::int64_t step = walk.step;
-    if (count < batch) {
-      KEEL_UNROLL
-      for (int k = 0; k < packs; ++k, first += width * step, count -= width) {
-        values[k] = Values::generate([&](int lane) { return lane < count ? first[lane * step] : quiet_nan<Real>; });
-      }
-    } else if (width > 1 && step == 1) {
-      KEEL_UNROLL
-      for (int k = 0; k < packs; ++k) values[k] = Values::load(first + k * width);
-    } else {
-      KEEL_UNROLL
-      for (int k = 0; k < packs; ++k, first += width * step) {
-        values[k] = Values::generate([&](int lane) { return first[lane * step]; });
-      }
-    }
   }
 };
 
@@ -82,18 +43,21 @@ struct StoreStatistics {
 template <class Exec, class Real>
 void launch_statistics(const Exec& exec, const MergingReduce<Statistics, Exec>& reduce, const Real* data,
                        const FieldLayout& layout, Statistics* results) {
-  using Body = StatisticsOfRuns<Exec, Real>;
-  const GridWalk walk = plan_walk(layout.grid, Body::run_length, is_gpu<Exec>);
-  ReductionWork work = work_of<Exec>(walk, running_sum_capacity / Body::run_length);
-  work.results = layout.outer.size();
-  work.interleaved = layout.interleaved();
-  if constexpr (!is_gpu<Exec>) {
-    // A host thread takes interleaved results in turn, so a turn's points must still be in the cache for the next.
-    const auto points = max<std::int64_t>(running_sum_capacity / max<std::int64_t>(work.interleaved, 1), 2048);
-    const auto run_points = std::clamp<std::int64_t>(walk.line_length, 1, Body::run_length);
-    work.items_per_call = int(points / (ceil_div(run_points, Body::batch) * Body::batch));
-  }
-  reduce.run(exec, work, Body{walk.runs > 0 ? data + layout.origin : data, layout.outer, walk},
+  using Body = StatisticsOfPlanes<Exec, Real>;
+  const std::int64_t interleaved = layout.interleaved();
+  const PlaneWalk walk = plan_planes(layout.grid, reduce.step_in_stretches(interleaved));
+  // The first thread of a warp starts each plane, and so takes more than its share of small ones.
+  const std::int64_t first_share = ceil_div(walk.plane_points, walk.step) * walk.step;
+  const std::int64_t capacity = running_sum_capacity / ceil_div(first_share, walk.plane_points);
+  // A host thread takes interleaved results in turn, so a turn's points must still be in the cache for the next.
+  const std::int64_t turn = is_gpu<Exec> ? capacity : capacity / std::clamp<std::int64_t>(interleaved, 1, 16);
+  const ReductionWork work{.items = walk.points,
+                           .items_per_call = int(turn),
+                           .items_per_thread = is_gpu<Exec> ? Body::packs : 1024,
+                           .results = layout.outer.size(),
+                           .interleaved = interleaved,
+                           .in_stretches = true};
+  reduce.run(exec, work, Body{walk.points > 0 ? data + layout.origin : data, layout.outer, walk},
              StoreStatistics{results});
 }
 
