@@ -9,6 +9,8 @@ option(KEEL_INSTALL "Give Keel install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KEEL_BUILD_TESTS "Build the tests" OFF)
 option(KEEL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(KEEL_BUILD_EXAMPLES "Build the examples" OFF)
+option(KEEL_BUILD_FUZZERS "Link the fuzzers among the tests; needs clang" OFF)
+option(KEEL_SANITIZE "Compile and link with AddressSanitizer and UBSan" OFF)
 option(KEEL_WARNINGS_AS_ERRORS "Fail on a warning in Keel's own sources" OFF)
 set(KEEL_PHYSICS "shallow_water;maps;stress;helmholtz" CACHE STRING "The folders of physics/ to build")
 

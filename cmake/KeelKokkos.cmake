@@ -12,5 +12,7 @@ if(TARGET trilinos_kokkoscore)
   if(TARGET trilinos_kokkoskernels AND NOT TARGET Kokkos::kokkoskernels)
     add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
     target_link_libraries(Kokkos::kokkoskernels INTERFACE trilinos_kokkoskernels Kokkos::kokkos)
+    # One of its headers names a member that does not exist, in a function that nothing calls.
+    target_compile_options(Kokkos::kokkoskernels INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fdelayed-template-parsing>)
   endif()
 endif()

@@ -16,6 +16,10 @@ set(KEEL_TEST_ENVIRONMENT
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMP_NUM_THREADS=2 OMP_PROC_BIND=false
     OMP_WAIT_POLICY=passive)
+if(KEEL_SANITIZE)
+  # Open MPI frees little of its own memory.
+  list(APPEND KEEL_TEST_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()
 set(KEEL_TEST_ENVIRONMENT "${KEEL_TEST_ENVIRONMENT}" PARENT_SCOPE)
 
 # keel_add_test(name SOURCES ... LIBRARIES ... [RANKS counts...]) builds name_test and runs it on each rank count.
@@ -50,5 +54,5 @@ function(keel_add_command_test file)
   endif()
 endfunction()
 
-keel_add_subdirectories(. core statistics parallel io cli rules benchmarks package)
+keel_add_subdirectories(. core statistics parallel io cli rules benchmarks package fuzz)
 keel_add_subdirectories(physics ${KEEL_PHYSICS})
