@@ -1,3 +1,4 @@
+keel_add_command_test(manual_test.py)
 if(KEEL_INSTALL)
   keel_add_command_test(package_test.py KEEL_BUILD=${PROJECT_BINARY_DIR} KEEL_CMAKE=${CMAKE_COMMAND}
                         CXX=${CMAKE_CXX_COMPILER} Kokkos_ROOT=${Kokkos_DIR} KokkosKernels_ROOT=${KokkosKernels_DIR})
