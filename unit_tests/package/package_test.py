@@ -58,6 +58,12 @@ def test_core_is_found_without_mpi_or_hdf5(moved_install, tmp_path):
     assert not {"-O3", "-Wall", "-march=native"} & set(flags)
 
 
+def test_kernels_compiled_for_other_vector_units_work_with_the_library(moved_install, tmp_path):
+    if not list(moved_install.rglob("Keel-helmholtz.cmake")):
+        pytest.skip("this build has no Helmholtz operator")
+    build_and_run(tmp_path, "find_package", "helmholtz", "helmholtz", f"-DKeel_ROOT={moved_install}", NO_HDF5)
+
+
 def test_a_missing_component_is_named(moved_install, tmp_path):
     command = configuration(tmp_path, "find_package", "halo", "halo", f"-DKeel_ROOT={moved_install}")
     done = subprocess.run(command, capture_output=True, text=True)

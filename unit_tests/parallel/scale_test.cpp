@@ -36,6 +36,7 @@ long peak_kilobytes() {
 
 TEST(Scale, AHundredThousandExchangesTakeNoMoreMemory) {
   if (testing::world_size() > 2) GTEST_SKIP() << "this is slow on more ranks than cores";
+  if (std::getenv("ASAN_OPTIONS")) GTEST_SKIP() << "AddressSanitizer holds back what MPI frees";
   PeriodicOnes ones(16, 16);
   const auto exchange = [&](int times) {
     for (int k = 0; k < times; ++k) ones.halo.exchange(ones.exec, ones.field);
