@@ -8,6 +8,8 @@ namespace {
 
 /// Values before a row's first cell, and at least as many after its last: a whole pack of any width.
 constexpr int row_padding = 16;
+/// A box that starts within a pack reads on into the padding of the next row, so one more row follows the last.
+constexpr int extra_rows = 2 * reach + 1;
 constexpr int fields_in_all = 7;
 constexpr std::int64_t most_cells_along_axis = std::int64_t{1} << 30;
 constexpr double highest_bed = 1e9;
@@ -119,7 +121,7 @@ struct LargestRate {
 
 template <class Real>
 double Scheme<Real>::bytes_for(double rows, double columns) {
-  return fields_in_all * sizeof(Real) * (rows + 2 * reach) * (columns + 3 * row_padding);
+  return fields_in_all * sizeof(Real) * (rows + extra_rows) * (columns + 3 * row_padding);
 }
 
 template <class Real>
@@ -136,7 +138,7 @@ Scheme<Real>::Scheme(const Exec& exec, const Decomposition& grid, const Settings
       throw InputError(tile, " is longer than ", most_cells_along_axis);
 
     using Storage = Kokkos::View<Real***, Kokkos::LayoutRight, Exec::memory_space>;
-    const auto storage = allocate_zeroed<Storage>(exec, "keel::shallow_water::fields", fields_in_all, rows + 2 * reach,
+    const auto storage = allocate_zeroed<Storage>(exec, "keel::shallow_water::fields", fields_in_all, rows + extra_rows,
                                                   pitch_for(columns));
     const Index ghosts = halo_options_.widths.along(grid);
     const auto field = [&](int plane) -> Field {
