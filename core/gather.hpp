@@ -89,6 +89,13 @@ KOKKOS_FORCEINLINE_FUNCTION T load_once(const T& source) {
   return source;
 }
 
+/// Starts to bring one line into a GPU's second-level cache. The host's own prefetchers follow a stream without help.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_on_gpu([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Loads an aligned record that no thread of this kernel writes. A GPU does so in as few loads as its size allows.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION T load_record(const T& source) {

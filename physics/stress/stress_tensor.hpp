@@ -102,65 +102,74 @@ struct AtomColumns {
   std::int64_t stride;
 };
 
-/// The atoms that a thread loads before it adds any, to keep memory busy: packs of them, `step` apart, below `end`.
-template <int pack_count>
+/// The atoms that a thread loads before it adds any, to keep memory busy. The batches of `lanes` neighbouring threads
+/// are interleaved, and fill one run of atoms.
+template <int packs, int lanes>
 struct AtomBatch {
-  static constexpr int packs = pack_count, width = native_width<double>;
-  std::int64_t first, step, end;
+  static constexpr int width = native_width<double>, step = lanes * width, run = packs * step;
+  std::int64_t first, atoms;
+  /// This thread's share of the run that it reads next, as one stretch.
+  std::int64_t ahead;
 
-  KOKKOS_FORCEINLINE_FUNCTION explicit AtomBatch(ItemRange range)
-      : first(range.begin), step(range.step * width), end(range.end) {}
+  static std::int64_t count_for(std::int64_t atom_count) { return ceil_div(atom_count, run) * lanes; }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool is_empty() const { return first >= end; }
-  KOKKOS_FORCEINLINE_FUNCTION bool is_full() const { return first + (packs - 1) * step + width <= end; }
-  KOKKOS_FORCEINLINE_FUNCTION void advance() { first += packs * step; }
+  KOKKOS_FORCEINLINE_FUNCTION AtomBatch(std::uint64_t index, std::uint64_t next_index, std::int64_t atom_count)
+      : first(std::int64_t(index / lanes * run + index % lanes * width)),
+        atoms(atom_count),
+        ahead(std::int64_t(next_index * packs * width)) {}
+
+  /// Only for a dense column: in a strided one, each thread would ask for a line of its own.
+  template <class T, int Count>
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(const AtomColumns<T, Count>& table, int column) const {
+    if (table.stride == 1 && ahead < atoms) prefetch_on_gpu(table.columns[column] + ahead);
+  }
 
   /// Fills `values` from `first_column` on. Atoms past the end are 0.
   template <class T, int Count, int Loaded>
   KOKKOS_FORCEINLINE_FUNCTION void load(const AtomColumns<T, Count>& table, int first_column,
                                         Pack<T, width> (&values)[Loaded][packs]) const {
-    if (is_full()) {
+    const auto fill = [&](const auto& pack_at) {
       KEEL_UNROLL_ON_GPU
-      for (int c = 0; c < Loaded; ++c) load<true>(table.columns[first_column + c], table.stride, values[c]);
-    } else {
-      KEEL_UNROLL_ON_GPU
-      for (int c = 0; c < Loaded; ++c) load<false>(table.columns[first_column + c], table.stride, values[c]);
-    }
-  }
-
-  template <bool known_full, class T>
-  KOKKOS_FORCEINLINE_FUNCTION void load(const T* column, std::int64_t stride, Pack<T, width> (&values)[packs]) const {
-    const T* source = column + first * stride;
-    KEEL_UNROLL_ON_GPU
-    for (int k = 0; k < packs; ++k) {
-      if (width > 1 && known_full && stride == 1) {
-        values[k] = Pack<T, width>::load(source + k * step);
-        continue;
+      for (int c = 0; c < Loaded; ++c) {
+        const T* source = table.columns[first_column + c] + first * table.stride;
+        KEEL_UNROLL_ON_GPU
+        for (int k = 0; k < packs; ++k) values[c][k] = pack_at(source, k * step);
       }
-      values[k] = Pack<T, width>::generate([&](int lane) {
-        return known_full || first + k * step + lane < end ? source[k * (step * stride) + lane * stride] : T(0);
+    };
+    using Values = Pack<T, width>;
+    if (first + (packs - 1) * step + width > atoms) {
+      fill([&](const T* source, int at) {
+        return Values::generate(
+            [&](int lane) { return first + at + lane < atoms ? source[(at + lane) * table.stride] : T(0); });
+      });
+    } else if (table.stride == 1) {
+      fill([](const T* source, int at) { return Values::load(source + at); });
+    } else {
+      fill([&](const T* source, int at) {
+        return Values::generate([&](int lane) { return source[(at + lane) * table.stride]; });
       });
     }
   }
 };
 
-template <int D, class Virial, class Mass, class Velocity,
-          int packs = (native_width<double> > 1 ? 4 : 96 / int(sizeof(Virial) + sizeof(Velocity)))>
+template <int D, class Exec, class Virial, class Mass, class Velocity>
 struct SumStress {
-  using Batch = AtomBatch<packs>;
+  static constexpr int packs = is_gpu<Exec> && sizeof(Virial) + sizeof(Velocity) == 8 ? 8 : 4;
   static constexpr int kinetic_sums = StressParts<D>::kinetic_sums;
+  using Batch = AtomBatch<packs, is_gpu<Exec> ? 256 : 1>;
 
   AtomColumns<Virial, D * D> virial;
   AtomColumns<Mass, 1> mass;
   /// Twice round the axes, so that each part finds its columns side by side.
   AtomColumns<Velocity, 2 * D> velocity;
+  std::int64_t atoms;
 
-  KOKKOS_FORCEINLINE_FUNCTION typename StressParts<D>::Sums operator()(std::int64_t part, ItemRange atoms) const {
+  KOKKOS_FORCEINLINE_FUNCTION typename StressParts<D>::Sums operator()(std::int64_t part, ItemRange batches) const {
     RunningSum<> sums[D];
     if (part < D) {
-      sum_kinetic(int(part), Batch(atoms), sums);
+      sum_kinetic(int(part), batches, sums);
     } else {
-      sum_virial(int(part) - D, Batch(atoms), sums);
+      sum_virial(int(part) - D, batches, sums);
     }
     typename StressParts<D>::Sums totals;
     KEEL_UNROLL_ON_GPU
@@ -168,21 +177,27 @@ struct SumStress {
     return totals;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sum_virial(int row, Batch batch, RunningSum<>* sums) const {
-    for (; !batch.is_empty(); batch.advance()) {
+  KOKKOS_FORCEINLINE_FUNCTION void sum_virial(int row, ItemRange batches, RunningSum<>* sums) const {
+    for (std::int64_t index = batches.begin; index < batches.end; index += batches.step) {
+      const Batch batch(index, index + batches.step, atoms);
       Pack<Virial, Batch::width> s[D][packs];
       batch.load(virial, row * D, s);
+      for (int k = 0; k < D; ++k) batch.prefetch(virial, row * D + k);
       KEEL_UNROLL_ON_GPU
       for (int k = 0; k < D; ++k) add(sums[k], [&](int pack) { return convert<double>(s[k][pack]); });
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void sum_kinetic(int axis, Batch batch, RunningSum<>* sums) const {
-    for (; !batch.is_empty(); batch.advance()) {
+  KOKKOS_FORCEINLINE_FUNCTION void sum_kinetic(int axis, ItemRange batches, RunningSum<>* sums) const {
+    for (std::int64_t index = batches.begin; index < batches.end; index += batches.step) {
+      const Batch batch(index, index + batches.step, atoms);
       Pack<Mass, Batch::width> m[1][packs];
       Pack<Velocity, Batch::width> v[kinetic_sums][packs];
       batch.load(mass, 0, m);
       batch.load(velocity, axis, v);
+      // The kinetic parts read the same columns at the same time, so each asks for a share.
+      batch.prefetch(velocity, axis);
+      if (axis == 0) batch.prefetch(mass, 0);
       Pack<double> momentum[packs];
       KEEL_UNROLL
       for (int pack = 0; pack < packs; ++pack)
@@ -194,17 +209,12 @@ struct SumStress {
     }
   }
 
-  /// A few terms at a time, as doubles take more registers than the values that they come from.
   template <class TermOf>
   KOKKOS_FORCEINLINE_FUNCTION static void add(RunningSum<>& sum, const TermOf& term_of) {
-    constexpr int group = packs > 8 ? packs / 2 : packs;
+    Pack<double> terms[packs];
     KEEL_UNROLL
-    for (int first = 0; first < packs; first += group) {
-      Pack<double> terms[group];
-      KEEL_UNROLL
-      for (int k = 0; k < group; ++k) terms[k] = term_of(first + k);
-      sum.add(terms);
-    }
+    for (int pack = 0; pack < packs; ++pack) terms[pack] = term_of(pack);
+    sum.add(terms);
   }
 };
 
@@ -227,11 +237,12 @@ class StressReduction {
     constexpr bool is_symmetric = detail::TensorLayout<D, Virial>::is_symmetric;
     const Parts parts{is_symmetric, target};
     const auto atoms = std::int64_t(mass.extent(0));
-    detail::SumStress<D, typename Virial::non_const_value_type, typename Mass::non_const_value_type,
+    detail::SumStress<D, Exec, typename Virial::non_const_value_type, typename Mass::non_const_value_type,
                       typename Velocity::non_const_value_type>
         body{{{}, std::int64_t(virial.stride(0))},
              {{mass.data()}, std::int64_t(mass.stride(0))},
-             {{}, std::int64_t(velocity.stride(0))}};
+             {{}, std::int64_t(velocity.stride(0))},
+             atoms};
     for (int c = 0; c < D * D && atoms > 0; ++c) {
       if constexpr (is_symmetric) {
         body.virial.columns[c] = virial.data() + min(c, symmetric_count<D> - 1) * virial.stride(1);
@@ -242,9 +253,9 @@ class StressReduction {
     }
     // A host thread does every part of a stretch of atoms while they are in its cache.
     const int results = parts.count();
-    const ReductionWork work{.items = atoms,
-                             .items_per_call = is_gpu<Exec> ? running_sum_capacity : 2048,
-                             .items_per_thread = is_gpu<Exec> ? 16 : 2048,
+    const ReductionWork work{.items = decltype(body)::Batch::count_for(atoms),
+                             .items_per_call = is_gpu<Exec> ? running_sum_capacity / body.packs : 128,
+                             .items_per_thread = is_gpu<Exec> ? 16 / body.packs : 64,
                              .results = results,
                              .interleaved = is_gpu<Exec> ? 1 : results};
     reduce_.run(exec, work, body, parts);
