@@ -117,7 +117,7 @@ double conserved_energy(Dynamics& dynamics) {
 TEST(Dynamics, ConservesEnergyOverTenThousandSteps) {
   if (world_size() > 1) GTEST_SKIP() << "ranks that share a core take long over so many steps";
   for (const PairPrecision precision : {PairPrecision::full, PairPrecision::mixed}) {
-    const auto dynamics = start(lattice_of(4, 1.44), {.precision = precision}, unit_field(Truncation::force_shifted));
+    const auto dynamics = start(lattice_of(5, 1.44), {.precision = precision}, unit_field(Truncation::force_shifted));
     dynamics->advance(500);
     const double initial = conserved_energy(*dynamics);
     double worst = 0;
