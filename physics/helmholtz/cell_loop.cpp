@@ -3,6 +3,7 @@
 #include <keel/physics/helmholtz/cell_loop.hpp>
 #include <keel/physics/helmholtz/detail/cell_geometry.hpp>
 #include <keel/physics/helmholtz/detail/dof_layout.hpp>
+#include <keel/physics/helmholtz/detail/vector_kernels.hpp>
 
 namespace keel::helmholtz {
 namespace {
@@ -32,6 +33,21 @@ void copy_points(const Exec& exec, int dim, int degree, const Vector<const int>&
               copy_from_const(table(cell, k), slots[detail::point_slot(dim, n, x, y, z) * width]);
             }
           }
+        }
+      });
+}
+
+/// Ends at the start, which the first cells then find in a GPU's cache.
+template <class Real>
+void clear_backwards(const Exec& exec, Real* first, int count) {
+  constexpr int warp = 32, rounds = 4;
+  const auto threads = int(ceil_div<std::int64_t>(count, warp * rounds) * warp);
+  detail::for_each_dof(
+      "keel::CellLoop::clear", exec, threads, KOKKOS_LAMBDA(int thread) {
+        const unsigned from_start = threads - 1 - thread;
+        for (int k = 0; k < rounds; ++k) {
+          const unsigned index = (from_start / warp * rounds + k) * warp + from_start % warp;
+          if (index < unsigned(count)) first[index] = 0;
         }
       });
 }
@@ -193,6 +209,8 @@ template <class Real>
 void CellLoop<Real>::clear_from(const Exec& exec, const Vector<Real>& v, int first) const {
   require_size(v);
   if (first == local_dofs_) return;
+  if (is_gpu<Exec> && local_dofs_ - first > 1 << 20)
+    return clear_backwards(exec, v.data() + first, local_dofs_ - first);
   Kokkos::deep_copy(exec, Vector<Real>(v.data() + first, local_dofs_ - first), Real(0));
 }
 

@@ -69,7 +69,7 @@ Tridiagonal lanczos(const Exec& exec, const CellLoop<Real>& loop, const typename
   return matrix;
 }
 
-/// Takes b - A x from the product, and clears that for the next application.
+/// b - A x, from a product that is then cleared for the next application.
 template <class Real>
 struct Residual {
   const Real* b;
@@ -77,10 +77,14 @@ struct Residual {
   int first_shared;
 
   template <class Value>
-  KOKKOS_FORCEINLINE_FUNCTION Value take(int i) const {
-    const Value residual = Value::load(b + i) - Value::load(product + i);
+  KOKKOS_FORCEINLINE_FUNCTION Value load(int i) const {
+    return Value::load(b + i) - Value::load(product + i);
+  }
+
+  /// Call this last: a GPU is slow to store where a load has not yet arrived.
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION void clear(int i) const {
     if (i + Value::width > first_shared) Value(0).store(product + i);
-    return residual;
   }
 };
 
@@ -91,7 +95,8 @@ struct StoreResidual {
 
   template <class Value>
   KOKKOS_FORCEINLINE_FUNCTION void at(int i) const {
-    residual.template take<Value>(i).store(target + i);
+    residual.template load<Value>(i).store(target + i);
+    residual.template clear<Value>(i);
   }
 };
 
@@ -108,7 +113,8 @@ struct ChebyshevStep {
     const Value scale = gain * Value::load(inverse_diagonal + i);
     if (!x) return (scale * Value::load(residual.b + i)).store(next + i);
     const Value now = Value::load(x + i), change = before ? now - Value::load(before + i) : now;
-    (now + momentum * change + scale * residual.template take<Value>(i)).store(next + i);
+    (now + momentum * change + scale * residual.template load<Value>(i)).store(next + i);
+    residual.template clear<Value>(i);
   }
 };
 

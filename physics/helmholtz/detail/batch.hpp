@@ -19,7 +19,7 @@ namespace detail {
 template <class Real>
 constexpr int batch_cells(int dim, int degree) {
   if (!is_gpu<Exec>) return 64 / int(sizeof(Real));
-  constexpr int in_2d[] = {64, 64, 64, 32, 32, 32, 16, 16}, in_3d[] = {64, 32, 32, 12, 4, 4, 2, 2};
+  constexpr int in_2d[] = {64, 64, 64, 32, 32, 32, 16, 16}, in_3d[] = {64, 32, 32, 12, 4, 5, 2, 2};
   return (dim == 2 ? in_2d : in_3d)[degree - 1];
 }
 

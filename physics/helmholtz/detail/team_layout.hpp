@@ -22,23 +22,21 @@ struct TeamLayout {
 template <class Real>
 constexpr TeamLayout team_layout(int dim, int degree, Path path) {
   const int n = degree + 1, cells = batch_cells<Real>(dim, degree);
-  const bool is_separable = path == Path::separable, is_double = sizeof(Real) == 8;
   if (!is_gpu<Exec>) return {1, cells, 64};
-  if (dim == 3 && degree <= 4) {
-    constexpr TeamLayout layouts[4][3] = {{{1, 64, 72}, {1, 64, 128}, {1, 64, 128}},
-                                          {{1, 32, 168}, {3, 32, 128}, {3, 32, 128}},
-                                          {{4, 32, 96}, {4, 16, 128}, {16, 8, 128}},
-                                          {{5, 12, 168}, {5, 6, 168}, {25, 6, 128}}};
-    TeamLayout layout = layouts[degree - 1][int(path)];
-    if (!is_double) layout.registers = layout.registers / 2 + 16;
-    return layout;
-  }
-  const int stage_values = is_separable ? 8 + 3 * n : 10 * dim + (dim + 1) * n;
-  const int parts = dim == 2 && degree <= 3 ? 1 : tensor_size(n, dim - 1);
-  const int held_values = parts == 1 ? 2 * n * n : 0;
-  return {parts, cells, (is_double ? 2 : 1) * (stage_values + held_values) + 16 + held_values / 4};
+  // By degree and path, for doubles.
+  constexpr TeamLayout in_3d[max_degree][3] = {
+      {{1, 64, 72}, {1, 64, 128}, {1, 64, 128}}, {{1, 32, 168}, {3, 32, 128}, {3, 32, 128}},
+      {{4, 32, 96}, {4, 16, 128}, {16, 8, 128}}, {{5, 12, 168}, {5, 12, 168}, {25, 6, 128}},
+      {{36, 4, 72}, {36, 4, 128}, {36, 4, 128}}, {{49, 5, 80}, {49, 5, 128}, {49, 5, 128}},
+      {{64, 2, 80}, {64, 2, 168}, {64, 2, 168}}, {{81, 2, 96}, {81, 2, 168}, {81, 2, 168}}};
+  const int held_values = (path == Path::separable ? 8 : 20) + 3 * n + (degree <= 3 ? 2 * n * n : 0);
+  TeamLayout layout =
+      dim == 3 ? in_3d[degree - 1][int(path)] : TeamLayout{degree <= 3 ? 1 : n, cells, 2 * held_values + 16};
+  if (sizeof(Real) == 4) layout.registers = layout.registers / 2 + 16;
+  return layout;
 }
 
+/// Below this many cells, more threads for each cell finish sooner.
 template <class Real>
 bool is_short(const Launch<Real>& launch, int dim, int degree) {
   return std::int64_t(launch.batches) * batch_cells<Real>(dim, degree) < 4000;
