@@ -85,6 +85,8 @@ TEST(HelmholtzForest, RandomCurvedMeshesHoldALinearFunctionAcrossHangingNodes) {
   for (const int dim : {2, 3}) {
     for (const int degree : compiled_degrees()) {
       Forest forest = random_forest(dim, degree);
+      // At these degrees a GPU has another kernel for many cells.
+      while (is_gpu<Exec> && dim == 3 && (degree == 3 || degree == 4) && forest.cells() < 5000) forest.refine();
       forest.set_map(
           [](const Point& p) { return Point{p[0] + 0.1 * std::sin(3 * p[1] + p[2]), p[1] + 0.1 * p[0] * p[0], p[2]}; });
       const CellMesh mesh = without_boundary(forest.cell_mesh(exec, degree));
