@@ -27,7 +27,8 @@ bool run() {
   hh::Operator<double> helmholtz(exec, comm, mesh);
   helmholtz.set_coefficient</*Dim=*/2, /*Degree=*/2>(hh::PeakedCoefficient{});
   const auto u = helmholtz.loop().make_vector(exec, "u");
-  const hh::SolveReport report = hh::Solver<double>(exec, helmholtz).solve(exec, helmholtz.right_hand_side(exec, 1), u);
+  const hh::Solver<double> solver(exec, helmholtz, hh::degree_levels(exec, mesh));
+  const hh::SolveReport report = solver.solve(exec, helmholtz.right_hand_side(exec, /*source=*/1), u);
   const double norm = hh::integrate(exec, comm, mesh, u, /*points=*/4).l2_norm;
 
   // The same cell loop runs any other form.

@@ -1,4 +1,5 @@
 #include <keel/io/helmholtz/solution_file.hpp>
+#include <keel/io/staged_file.hpp>
 #include <keel/physics/helmholtz/fields.hpp>
 #include <pugixml.hpp>
 
@@ -21,6 +22,39 @@ std::vector<std::int64_t> linear_pieces(int dim, int degree, std::int64_t first,
     for (const int node : pattern) nodes.push_back(cell * tensor_size(n, dim) + node);
   }
   return nodes;
+}
+
+/// `counts` has each rank's cells.
+void write_cells(const Exec& exec, const Communicator& comm, const CellMesh& mesh, const Vector<const double>& u,
+                 const std::vector<std::int64_t>& counts, int index_bytes, Hdf5File& file) {
+  const std::int64_t first = std::accumulate(counts.begin(), counts.begin() + comm.rank(), std::int64_t(0));
+  const std::int64_t all = std::accumulate(counts.begin(), counts.end(), std::int64_t(0));
+  const std::int64_t nodes = mesh.nodes_per_cell(), pieces = tensor_size(mesh.degree, mesh.dim),
+                     vertices = 1 << mesh.dim;
+  Hdf5Dataset points = file.create_dataset<double>("/points", {all * nodes, 3});
+  Hdf5Dataset solution = file.create_dataset<double>("/solution", {all * nodes});
+  Hdf5Dataset connectivity = index_bytes == 4
+                                 ? file.create_dataset<std::int32_t>("/connectivity", {all * pieces, vertices})
+                                 : file.create_dataset<std::int64_t>("/connectivity", {all * pieces, vertices});
+
+  const std::vector<double> samples = lobatto_points(mesh.degree + 1);
+  const std::int64_t most = *std::max_element(counts.begin(), counts.end());
+  const int step = cells_in_run(mesh.nodes_per_cell());
+  for (std::int64_t done = 0; done < most; done += step) {
+    const CellMesh run = cell_run(mesh, done, step);
+    const std::int64_t start = run.cells() > 0 ? first + done : 0;
+    const auto [positions, values] = comm.collectively([&] {
+      return std::pair(copy_to_host(exec, sample_positions(exec, run, samples)),
+                       copy_to_host(exec, sample_values(exec, run, u, samples)));
+    });
+    points.write(positions.data(), {start * nodes, 0}, {run.cells() * nodes, 3});
+    solution.write(values.data(), {start * nodes}, {run.cells() * nodes});
+    const std::vector<std::int64_t> corners = linear_pieces(mesh.dim, mesh.degree, start, run.cells());
+    const auto write = [&](const auto& list) {
+      connectivity.write(list.data(), {start * pieces, 0}, {run.cells() * pieces, vertices});
+    };
+    index_bytes == 4 ? write(std::vector<std::int32_t>(corners.begin(), corners.end())) : write(corners);
+  }
 }
 
 void write_xdmf(const std::filesystem::path& path, const CellMesh& mesh, std::int64_t cells, int index_bytes) {
@@ -60,44 +94,15 @@ void write_solution(const Exec& exec, const Communicator& comm, const CellMesh& 
                     const std::filesystem::path& path, const std::string& options, IfExists if_exists) {
   comm.on_root([&] { check_output_path(xdmf_path(path), if_exists); });
   const std::vector<std::int64_t> counts = comm.all_gather(std::int64_t(mesh.cells()));
-  const std::int64_t first = std::accumulate(counts.begin(), counts.begin() + comm.rank(), std::int64_t(0));
-  const std::int64_t all = std::accumulate(counts.begin(), counts.end(), std::int64_t(0)),
-                     nodes = mesh.nodes_per_cell();
-
-  const std::int64_t pieces = tensor_size(mesh.degree, mesh.dim), vertices = 1 << mesh.dim;
-  const int index_bytes = all * nodes <= std::numeric_limits<std::int32_t>::max() ? 4 : 8;
-  Hdf5File file = Hdf5File::create(comm, path, {"keel-helmholtz", 1, options}, if_exists);
-  file.set_attribute("dim", mesh.dim);
-  file.set_attribute("degree", mesh.degree);
-  file.reserve(double(all) * double(32 * nodes + index_bytes * pieces * vertices));
-  Hdf5Dataset points = file.create_dataset<double>("/points", {all * nodes, 3});
-  Hdf5Dataset solution = file.create_dataset<double>("/solution", {all * nodes});
-  Hdf5Dataset connectivity = index_bytes == 4
-                                 ? file.create_dataset<std::int32_t>("/connectivity", {all * pieces, vertices})
-                                 : file.create_dataset<std::int64_t>("/connectivity", {all * pieces, vertices});
-
-  const std::vector<double> samples = lobatto_points(mesh.degree + 1);
-  const std::int64_t most = *std::max_element(counts.begin(), counts.end());
-  const int step = cells_in_run(mesh.nodes_per_cell());
-  for (std::int64_t done = 0; done < most; done += step) {
-    const CellMesh run = cell_run(mesh, done, step);
-    const std::int64_t start = run.cells() > 0 ? first + done : 0;
-    const auto [positions, values] = comm.collectively([&] {
-      return std::pair(copy_to_host(exec, sample_positions(exec, run, samples)),
-                       copy_to_host(exec, sample_values(exec, run, u, samples)));
-    });
-    points.write(positions.data(), {start * nodes, 0}, {run.cells() * nodes, 3});
-    solution.write(values.data(), {start * nodes}, {run.cells() * nodes});
-    const std::vector<std::int64_t> corners = linear_pieces(mesh.dim, mesh.degree, start, run.cells());
-    const auto write = [&](const auto& list) {
-      connectivity.write(list.data(), {start * pieces, 0}, {run.cells() * pieces, vertices});
-    };
-    index_bytes == 4 ? write(std::vector<std::int32_t>(corners.begin(), corners.end())) : write(corners);
-  }
-  file.flush();
-  // Written last, so that a file that was cut short is never taken for a solution.
-  file.set_attribute("cells", all);
-  file.flush();
+  const std::int64_t all = std::accumulate(counts.begin(), counts.end(), std::int64_t(0));
+  const int index_bytes = all * mesh.nodes_per_cell() <= std::numeric_limits<std::int32_t>::max() ? 4 : 8;
+  const int cell_bytes = 32 * mesh.nodes_per_cell() + index_bytes * tensor_size(2 * mesh.degree, mesh.dim);
+  StagedFile staged(comm, path, {"keel-helmholtz", 1, options}, if_exists, double(all) * cell_bytes);
+  staged.file().set_attribute("dim", mesh.dim);
+  staged.file().set_attribute("degree", mesh.degree);
+  staged.file().set_attribute("cells", all);
+  write_cells(exec, comm, mesh, u, counts, index_bytes, staged.file());
+  staged.finish();
   comm.on_root([&] { write_xdmf(path, mesh, all, index_bytes); });
 }
 
