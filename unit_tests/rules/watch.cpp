@@ -7,8 +7,10 @@ namespace {
 
 namespace tools = Kokkos::Tools::Experimental;
 
-/// Kokkos names its own kernels, fences and scratch memory, for example those behind `deep_copy`.
-bool is_labelled(std::string_view label) { return label.starts_with("keel::") || label.starts_with("Kokkos::"); }
+/// Kokkos and Kokkos Kernels name their own kernels, fences and memory, such as those behind `deep_copy` and `spmv`.
+bool is_labelled(std::string_view label) {
+  return label.starts_with("keel::") || label.starts_with("Kokkos::") || label.starts_with("KokkosSparse::");
+}
 
 /// Kokkos fences around every callback, and around every allocation and its release.
 bool is_unavoidable_fence(std::string_view label, Phase phase) {
