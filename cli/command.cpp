@@ -5,6 +5,7 @@
 #include <keel/core/version.hpp>
 #include <keel/io/text_file.hpp>
 
+#include "blame.hpp"
 #include "toml_config.hpp"
 
 namespace keel::cli {
@@ -97,11 +98,7 @@ CLI::Validator non_negative() {
 
 void Context::check_output(const std::string& option, const std::string& path) const {
   comm.on_root([&] {
-    try {
-      check_output_path(path, IfExists::replace);
-    } catch (const InputError& error) {
-      throw InputError(option, ": ", error.what());
-    }
+    blaming(option, [&] { check_output_path(path, IfExists::replace); });
     if (if_exists == IfExists::refuse && std::filesystem::exists(path)) {
       throw InputError(option, ": ", path, " exists already; --force replaces it");
     }

@@ -10,6 +10,7 @@
 #include <keel/physics/helmholtz/solver.hpp>
 #include <map>
 
+#include "blame.hpp"
 #include "expression.hpp"
 #include "report.hpp"
 
@@ -17,16 +18,6 @@ namespace keel::cli {
 namespace {
 
 namespace hh = helmholtz;
-
-/// Puts what the user wrote in front of the message of an InputError.
-template <class Work>
-auto blaming(const std::string& culprit, const Work& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw InputError(culprit, ": ", error.what());
-  }
-}
 
 /// The box of --cells is made from one that is halved this often, which gives multigrid its levels.
 int halvings_of(const std::vector<int>& cells) {

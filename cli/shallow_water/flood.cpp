@@ -4,6 +4,7 @@
 #include <keel/core/device.hpp>
 #include <keel/io/shallow_water/flood_picture.hpp>
 
+#include "blame.hpp"
 #include "expression.hpp"
 #include "report.hpp"
 #include "stop_signal.hpp"
@@ -13,16 +14,6 @@ namespace {
 
 using shallow_water::x_axis, shallow_water::y_axis;
 
-/// Runs `work`, and puts the option's name before the message of a user's mistake.
-template <class Work>
-auto for_option(const std::string& option, const Work& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    throw InputError(option, ": ", error.what());
-  }
-}
-
 void set_edges(const FloodOptions& options, shallow_water::Scenario& scenario) {
   std::array<bool, 4> is_periodic{scenario.periodic_y, scenario.periodic_y, scenario.periodic_x, scenario.periodic_x};
   for (int side = 0; side < 4; ++side) {
@@ -30,7 +21,7 @@ void set_edges(const FloodOptions& options, shallow_water::Scenario& scenario) {
     if (!name) continue;
     is_periodic[side] = name == "periodic";
     if (is_periodic[side]) continue;
-    scenario.settings.edges[side] = for_option(edge_options[side], [&] { return shallow_water::edge_named(*name); });
+    scenario.settings.edges[side] = blaming(edge_options[side], [&] { return shallow_water::edge_named(*name); });
   }
   for (const int side : {0, 2}) {
     if (is_periodic[side] == is_periodic[side + 1]) continue;
@@ -49,10 +40,10 @@ void apply_options(const FloodOptions& options, shallow_water::Scenario& scenari
                                              {"--dry-depth", options.dry_depth, &settings.dry_depth}}) {
     if (!given) continue;
     *setting = *given;
-    for_option(name, [&] { settings.check(); });
+    blaming(name, [&] { settings.check(); });
   }
   if (options.scheme)
-    settings.method = for_option("--scheme", [&] { return shallow_water::method_named(*options.scheme); });
+    settings.method = blaming("--scheme", [&] { return shallow_water::method_named(*options.scheme); });
   if (options.precision) scenario.single_precision = options.precision == "single";
   scenario.end_time = options.end_time.value_or(scenario.end_time);
   scenario.save_every = options.save_every.value_or(scenario.save_every);
@@ -81,7 +72,7 @@ class FloodSetup {
                                : !options.cells.empty()   ? "--cells"
                                : has_own_grid             ? options.terrain
                                                           : options.restart;
-    for_option(source, [&] {
+    blaming(source, [&] {
       grid.emplace(scenario.decompose(comm.mpi(), {options.rank_grid.rbegin(), options.rank_grid.rend()}));
       require_room();
     });
@@ -96,8 +87,8 @@ class FloodSetup {
   void fill(const Kokkos::DefaultExecutionSpace& exec, shallow_water::Solver<Real>& solver) const {
     const Communicator& comm = grid->comm();
     if (checkpoint_) {
-      for_option("--restart",
-                 [&] { solver.set_water(exec, comm.collectively([&] { return checkpoint_->water(*grid); })); });
+      blaming("--restart",
+              [&] { solver.set_water(exec, comm.collectively([&] { return checkpoint_->water(*grid); })); });
       solver.set_clock(checkpoint_->time(), checkpoint_->steps());
       return;
     }
@@ -112,7 +103,7 @@ class FloodSetup {
     for (std::vector<double>* discharge : {&water.hu, &water.hv}) {
       for (std::size_t k = 0; k < discharge->size(); ++k) (*discharge)[k] *= water.h[k];
     }
-    for_option(source, [&] { solver.set_water(exec, water); });
+    blaming(source, [&] { solver.set_water(exec, water); });
   }
 
   shallow_water::Scenario scenario;
@@ -154,7 +145,7 @@ class FloodSetup {
     if (checkpoint_ && ours != theirs)
       throw InputError("--restart: ", options_.restart, " has another grid than the options");
     ours = theirs;
-    for_option(options_.terrain.empty() ? "--extent" : options_.terrain, [&] { scenario.settings.check(); });
+    blaming(options_.terrain.empty() ? "--extent" : options_.terrain, [&] { scenario.settings.check(); });
     return std::move(terrain.heights);
   }
 

@@ -4,6 +4,7 @@
 #include <keel/io/statistics/outputs.hpp>
 #include <numeric>
 
+#include "blame.hpp"
 #include "command.hpp"
 
 namespace keel::cli {
@@ -90,11 +91,8 @@ class StatsCommand : public Command {
     }
     if (range_.empty()) return;
     histogram.range = {range_[0], range_[1]};
-    try {
-      (histogram.logarithmic ? Bins::logarithmic : Bins::linear)(histogram.bins, range_[0], range_[1]);
-    } catch (const InputError& error) {
-      throw InputError("--range: ", error.what());
-    }
+    blaming("--range",
+            [&] { (histogram.logarithmic ? Bins::logarithmic : Bins::linear)(histogram.bins, range_[0], range_[1]); });
   }
 
   /// Of datasets that nobody named, those that the axes do not fit, such as coordinates, are passed over.

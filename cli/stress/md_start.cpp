@@ -2,6 +2,7 @@
 #include <keel/io/stress/checkpoint.hpp>
 #include <keel/io/stress/lammps_data.hpp>
 
+#include "blame.hpp"
 #include "stress_settings.hpp"
 
 namespace keel::cli {
@@ -58,24 +59,18 @@ ForceField<LennardJones> chosen_force_field(LammpsData& data, const MdSettings& 
   const Truncation truncation = settings.truncation == "plain"     ? Truncation::plain
                                 : settings.truncation == "shifted" ? Truncation::shifted
                                                                    : Truncation::force_shifted;
-  try {
-    return lennard_jones_field(types, data.pairs, truncation, settings.cutoff);
-  } catch (const InputError& error) {
-    throw InputError("--pair: ", error.what());
-  }
+  return blaming("--pair", [&] { return lennard_jones_field(types, data.pairs, truncation, settings.cutoff); });
 }
 
 ParticleSystem chosen_lattice(const Communicator& comm, const MdSettings& settings, double cutoff) {
   const double temperature = settings.initial_temperature.value_or(settings.temperature.value_or(1.44));
   const LatticeOptions lattice{settings.dimensions.value_or(3), *settings.fcc_cells, settings.density, temperature,
                                settings.seed};
-  try {
+  return blaming("--fcc", [&] {
     const LatticeShape shape = fcc_shape(lattice, comm.size());
     check_dynamics_size(comm.mpi(), shape.box, shape.atoms, cutoff, settings.skin);
     return fcc_lattice(comm, lattice);
-  } catch (const InputError& error) {
-    throw InputError("--fcc: ", error.what());
-  }
+  });
 }
 
 MdCheckpoint fresh_state(const Communicator& comm, const MdSettings& settings) {

@@ -6,6 +6,7 @@
 #include <keel/io/stress/lammps_dump.hpp>
 #include <keel/physics/stress/tensor_components.hpp>
 
+#include "blame.hpp"
 #include "stress_settings.hpp"
 
 namespace keel::cli {
@@ -30,16 +31,14 @@ Viscosity viscosity_of(const StressSeries& series, const StressSettings& setting
     throw InputError("--temperature is needed for --viscosity, as ", settings.file,
                      " does not tell it; a dump with velocities does, given --masses");
   }
-  try {
+  return blaming("--viscosity", [&] {
     Viscosity result = green_kubo_viscosity(series, {settings.integration_time, settings.error_blocks});
     if (!result.has_decayed) {
       std::cerr << "Warning: the stress is still correlated at time " << result.integration_time
                 << ", so the viscosity is too low\n";
     }
     return result;
-  } catch (const InputError& error) {
-    throw InputError("--viscosity: ", error.what());
-  }
+  });
 }
 
 /// Six numbers up to 3D, with zeros beyond the series' dimensions; ten in 4D.
