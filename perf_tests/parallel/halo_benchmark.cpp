@@ -76,8 +76,21 @@ void halo_2d_float(benchmark::State& state) {
 }
 BENCHMARK(halo_2d_float)->Name("halo/2d/float")->Arg(256)->Arg(1024)->Arg(4096)->Apply(measured);
 
-void halo_3d_double(benchmark::State& state) { PeriodicFields<double, 3>(state.range(0)).measure_keel(state); }
-BENCHMARK(halo_3d_double)->Name("halo/3d/double")->Arg(32)->Arg(251)->Apply(measured);
+/// Arguments: the side, and the components.
+template <class T, int dimensions, class Layout>
+void halo(benchmark::State& state) {
+  PeriodicFields<T, dimensions, Layout>(state.range(0), int(state.range(1))).measure_keel(state);
+}
+void cubes(benchmark::internal::Benchmark* benchmark) {
+  measured(benchmark->Args({32, 3})->Args({251, 3})->Args({61, 40}));
+}
+void squares(benchmark::internal::Benchmark* benchmark) { measured(benchmark->Args({4093, 3})->Args({509, 200})); }
+using Left = Kokkos::LayoutLeft;
+using Right = Kokkos::LayoutRight;
+BENCHMARK_TEMPLATE(halo, double, 3, Right)->Apply(cubes);
+BENCHMARK_TEMPLATE(halo, double, 3, Left)->Apply(cubes);
+BENCHMARK_TEMPLATE(halo, float, 2, Right)->Apply(squares);
+BENCHMARK_TEMPLATE(halo, float, 2, Left)->Apply(squares);
 
 }  // namespace
 }  // namespace keel::perf

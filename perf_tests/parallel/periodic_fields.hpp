@@ -1,20 +1,21 @@
 #pragma once
 
+#include <keel/core/field_statistics.hpp>
 #include <keel/parallel/halo_exchange.hpp>
 
-#include "support/timing.hpp"
+#include "support/traffic.hpp"
 
 namespace keel::perf {
 
 /// The halo problem of the benchmarks: three fields with two ghost layers and corners, on a periodic square or cube.
-template <class T, int dimensions>
+template <class T, int dimensions, class Layout = Kokkos::LayoutRight>
 struct PeriodicFields {
   static constexpr int fields = 3, width = 2;
-  using View = Kokkos::View<std::conditional_t<dimensions == 2, T***, T****>, Kokkos::LayoutRight>;
+  using View = Kokkos::View<std::conditional_t<dimensions == 2, T***, T****>, Layout>;
 
-  explicit PeriodicFields(std::int64_t n)
+  explicit PeriodicFields(std::int64_t n, int components = fields)
       : grid(MPI_COMM_WORLD, std::vector(dimensions, n), {.periodic = std::vector(dimensions, true)}),
-        view("fields", fields, padded(0), padded(1), dimensions == 3 ? padded(2) : KOKKOS_INVALID_INDEX),
+        view("fields", components, padded(0), padded(1), dimensions == 3 ? padded(2) : KOKKOS_INVALID_INDEX),
         halo(exec, grid, {.widths = width}, view) {}
 
   std::size_t padded(int axis) const { return grid.tile().extent(axis) + 2 * width; }
@@ -30,19 +31,19 @@ struct PeriodicFields {
       Kokkos::deep_copy(Kokkos::subview(view, Kokkos::ALL, own(0), own(1), own(2)), 1);
     }
     exchange();
-    const auto host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, view);
-    return global_sum(grid.comm(), std::count(host.data(), host.data() + host.size(), T(0))) == 0;
+    return global_min(grid.comm(), field_statistics(exec, view)[0].summary().min) == 1;
   }
 
   /// Times Keel's exchange as the benchmark's result.
   double measure_keel(benchmark::State& state) {
     const auto exchange = [&] { halo.exchange(exec, view); };
-    const bool is_right = is_filled_by(exchange);
-    const double seconds = measure(state, exchange);
-    if (!is_right) state.SkipWithError("wrong ghost cells");
-    state.counters["messages"] = double(halo.links().size());
-    state.counters["sent_bytes"] = 0;
-    for (const MessageLink& link : halo.links()) state.counters["sent_bytes"] += double(sizeof(T) * link.send_count);
+    if (!is_filled_by(exchange)) {
+      state.SkipWithError("wrong ghost cells");
+      return quiet_nan<double>;
+    }
+    const double seconds = measure_with_traffic(state, exchange);
+    measure_alone(state, exchange);
+    state.counters["Gghost/s"] = 1e-9 * double(view.size() - view.extent(0) * grid.tile().size()) / seconds;
     return seconds;
   }
 

@@ -1,1 +1,3 @@
-keel_add_benchmark(statistics SOURCES reduction_benchmark.cpp statistics_benchmark.cpp LIBRARIES Keel::parallel)
+keel_add_benchmark(statistics
+  SOURCES histogram_benchmark.cpp reduction_benchmark.cpp statistics_benchmark.cpp
+  LIBRARIES Keel::parallel)

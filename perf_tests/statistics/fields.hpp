@@ -8,6 +8,10 @@
 namespace keel::perf {
 
 using Exec = Kokkos::DefaultExecutionSpace;
+using Left = Kokkos::LayoutLeft;
+using Right = Kokkos::LayoutRight;
+
+inline constexpr int large_side = is_gpu<Exec> ? 512 : 256;
 
 /// `count` values, uniform in [-1, 1) and times 2^-k for a random k below `binades`. One in `nan_period` is NaN.
 template <class Real>
@@ -24,6 +28,19 @@ Kokkos::View<Real*> random_values(std::int64_t count, int binades = 1, int nan_p
       });
   return values;
 }
+
+/// A field inside two ghost layers, whose extents are the benchmark's arguments.
+template <class Real, class Layout = Exec::array_layout>
+struct RandomBlock {
+  explicit RandomBlock(const benchmark::State& state)
+      : values(random_values<Real>((state.range(0) + 4) * (state.range(1) + 4) * (state.range(2) + 4))),
+        view(values.data(), state.range(0) + 4, state.range(1) + 4, state.range(2) + 4),
+        points(double(state.range(0) * state.range(1) * state.range(2))) {}
+
+  Kokkos::View<Real*> values;
+  Kokkos::View<Real***, Layout> view;
+  double points;
+};
 
 /// Times `work`, and reports the rate at which it reads `bytes`.
 template <class Work>

@@ -2,8 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <keel/core/backend.hpp>
 #include <keel/parallel/global_reduce.hpp>
 #include <vector>
 

@@ -35,9 +35,9 @@ void named(benchmark::internal::Benchmark* benchmark) {
 
 const std::vector<std::int64_t> all_degrees{1, 2, 3, 4, 5, 6, 7, 8};
 BENCHMARK(functor)->ArgsProduct({all_degrees, {0, 1}, {large, 100'000}})->Apply(named);
-BENCHMARK(stored<double, 3>)->ArgsProduct({all_degrees, {0, 1}, {large}})->Apply(named);
+BENCHMARK(stored<double, 3>)->ArgsProduct({{1, 2, 4, 7}, {0, 1}, {large}})->Apply(named);
 BENCHMARK(stored<float, 3>)->ArgsProduct({{2, 4, 8}, {0, 1}, {large}})->Apply(named);
-BENCHMARK(stored<double, 2>)->ArgsProduct({{2, 4, 8}, {0, 1}, {large}})->Apply(named);
+BENCHMARK(stored<double, 2>)->ArgsProduct({{1, 2, 4, 8}, {0, 1}, {large}})->Apply(named);
 BENCHMARK(coloured)->Args({4, 0, large})->Apply(named);
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <keel/physics/shallow_water/solver.hpp>
 
 #include "plain_loop.hpp"
-#include "support/timing.hpp"
+#include "support/traffic.hpp"
 
 namespace keel::perf {
 namespace {
@@ -40,6 +40,13 @@ struct Hills {
 };
 
 template <class Real>
+bool keeps_volume(shallow_water::Solver<Real>& solver) {
+  const double volume = solver.diagnostics(Exec()).volume;
+  for (int step = 0; step < 3; ++step) solver.step(Exec());
+  return std::abs(solver.diagnostics(Exec()).volume / volume - 1) < 100 * epsilon<Real>;
+}
+
+template <class Real>
 void solver_step(benchmark::State& state, Method method, Water water, std::int64_t nx, std::int64_t ny) {
   const Exec exec;
   const Decomposition grid(MPI_COMM_WORLD, {ny, nx}, {.periodic = {true, true}});
@@ -47,10 +54,8 @@ void solver_step(benchmark::State& state, Method method, Water water, std::int64
   shallow_water::Solver<Real> solver(
       exec, grid, {.method = method, .manning = water == Water::with_friction ? 0.03 : 0}, hills.bed);
   solver.set_water(exec, {std::move(hills.depth)});
-  const double volume = solver.diagnostics(exec).volume;
+  if (!keeps_volume(solver)) return state.SkipWithError("lost water");
   const double seconds = measure(state, [&] { solver.step(exec); });
-  if (!(std::abs(solver.diagnostics(exec).volume / volume - 1) < 100 * epsilon<Real>))
-    state.SkipWithError("lost water");
 
   const auto cells = double(grid.global_size());
   state.counters["Gcell/s"] = (method == Method::kp07 ? 2 : 1) * cells / seconds / 1e9;
@@ -59,6 +64,21 @@ void solver_step(benchmark::State& state, Method method, Water water, std::int64
                  shallow_water::Scheme<Real>::bytes_for(double(grid.tile().extent(0)), double(grid.tile().extent(1)))) /
       cells;
 }
+
+/// A square tile of the argument's side on each rank.
+void weak_scaling(benchmark::State& state) {
+  const Exec exec;
+  const std::int64_t side = state.range(0);
+  const std::vector<int> ranks = least_surface_rank_grid(Communicator(MPI_COMM_WORLD).size(), {side, side});
+  const Decomposition grid(MPI_COMM_WORLD, {ranks[0] * side, ranks[1] * side}, {{true, true}, ranks});
+  Hills hills(grid, Water::all_wet);
+  shallow_water::Solver<float> solver(exec, grid, {}, hills.bed);
+  solver.set_water(exec, {std::move(hills.depth)});
+  if (!keeps_volume(solver)) return state.SkipWithError("lost water");
+  measure_with_traffic(state, [&] { solver.step(exec); });
+  measure_alone(state, [&] { solver.step(exec); });
+}
+BENCHMARK(weak_scaling)->Name("weak/shallow_water")->Apply(measured)->Arg(1024)->Arg(is_gpu<Exec> ? 4096 : 256);
 
 template <class Kernel, class Real>
 void beside_plain_loop(benchmark::State& state, Method method, int n) {
@@ -93,14 +113,16 @@ bool register_shallow_water(const std::string& precision) {
   const std::int64_t large = is_gpu<Exec> ? 8192 : 2048;
   add("kp07", Method::kp07, Water::all_wet, large, large);
   add("hll", Method::hll, Water::all_wet, large, large);
+  add("lax_friedrichs", Method::lax_friedrichs, Water::all_wet, large / 2, large / 2);
   add("kp07_friction", Method::kp07, Water::with_friction, large / 2, large / 2);
   add("kp07_mostly_dry", Method::kp07, Water::mostly_dry, large / 2, large / 2);
-  for (const auto& [nx, ny] : {std::pair{240, 144}, {1009, 1013}, {100003, 37}, {37, 100003}}) {
+  for (const auto& [nx, ny] :
+       {std::pair{240, 144}, {1009, 1013}, {100003, 37}, {37, 100003}, {8, 500009}, {1000003, 1}}) {
     add("kp07", Method::kp07, Water::all_wet, nx, ny);
   }
   if constexpr (!is_gpu<Exec>) {
     const auto compare = [&](const std::string& name, auto function, Method method) {
-      const std::string title = concat("shallow_water/", name, "_beside_plain_loop/", precision, "/1000x1000");
+      const std::string title = concat("shallow_water/beside_plain_loop/", name, '/', precision, "/1000x1000");
       benchmark::RegisterBenchmark(title.c_str(), function, method, 1000)->Apply(measured);
     };
     compare("kp07", beside_plain_loop<shallow_water::KurganovPetrova, Real>, Method::kp07);

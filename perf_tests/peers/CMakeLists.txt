@@ -1,0 +1,25 @@
+# The peers that have a program of their own, where they are installed. `keel_benchmarks` alone builds them.
+function(keel_add_peer name)
+  add_executable(${name}_peer EXCLUDE_FROM_ALL ${name}_peer.cpp)
+  target_link_libraries(${name}_peer PRIVATE ${ARGN})
+  keel_set_private_flags(${name}_peer)
+  add_dependencies(keel_benchmarks ${name}_peer)
+endfunction()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ceed QUIET IMPORTED_TARGET ceed)
+if(ceed_FOUND)
+  keel_add_peer(libceed PkgConfig::ceed keel_benchmark_main)
+endif()
+
+if(NOT Kokkos_ENABLE_CUDA)
+  find_package(deal.II 9.4 QUIET)
+endif()
+if(deal.II_FOUND)
+  keel_add_peer(dealii benchmark::benchmark ${DEAL_II_LIBRARIES_RELEASE})
+  target_include_directories(dealii_peer SYSTEM PRIVATE ${DEAL_II_INCLUDE_DIRS})
+  target_compile_features(dealii_peer PRIVATE cxx_std_17)
+  # deal.II insists on the vector width that it was built with.
+  separate_arguments(dealii_flags UNIX_COMMAND "${DEAL_II_CXX_FLAGS} ${DEAL_II_CXX_FLAGS_RELEASE}")
+  set_target_properties(dealii_peer PROPERTIES COMPILE_OPTIONS "${dealii_flags}")
+endif()
