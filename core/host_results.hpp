@@ -30,6 +30,21 @@ class HostResults {
     return values;
   }
 
+  /// Copies of the values at `source` as the kernels on `exec` leave them. A kernel brings them sooner than a copy.
+  template <class Exec>
+  std::span<Value> fetch(const Exec& exec, const Value* source) const {
+    return receive(exec, [&](const auto& view) {
+      Kokkos::parallel_for(label_, index_range(exec, view.size()), Copy{source, view.data()});
+    });
+  }
+
+  struct Copy {
+    const Value* source;
+    Value* target;
+
+    KOKKOS_FUNCTION void operator()(std::int64_t k) const { target[k] = source[k]; }
+  };
+
  private:
   static constexpr std::size_t most_watched_bytes = 8192;
   static constexpr std::uint32_t unwritten = 0xa5a5a5a5;

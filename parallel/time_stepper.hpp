@@ -16,6 +16,7 @@ concept GridScheme = requires(S scheme, const Exec& exec, int substep, double dt
   // A std::tuple of the Views that a substep reads around each cell. Those of substep 0 are the state.
   std::get<0>(scheme.inputs(substep));
   // Does a substep on some cells of the tile, in local indices. It must not write to that substep's inputs.
+  // If an overload takes a std::span<const Box>, the stepper hands it the whole rim at once.
   scheme.apply(exec, substep, dt, cells);
   // Follows the last substep; the place to swap buffers.
   scheme.end_step();
@@ -71,7 +72,7 @@ class TimeStepper {
       std::apply([&](const auto&... views) { halo_.start(exec, views...); }, scheme_.inputs(substep));
       if (split_.interior.size() > 0) scheme_.apply(exec, substep, dt, split_.interior);
       halo_.finish(exec);
-      for (const Box& cells : split_.rim) scheme_.apply(exec, substep, dt, cells);
+      apply_to_rim(exec, substep, dt);
     }
     scheme_.end_step();
     set_clock(end, steps_ + 1);
@@ -112,6 +113,15 @@ class TimeStepper {
  private:
   using FirstView = std::remove_cvref_t<decltype(std::get<0>(std::declval<Scheme&>().inputs(0)))>;
   using Halo = HaloExchange<typename FirstView::value_type, Exec>;
+
+  void apply_to_rim(const Exec& exec, int substep, double dt) {
+    const std::span<const Box> rim = split_.rim;
+    if constexpr (requires { scheme_.apply(exec, substep, dt, rim); }) {
+      if (!rim.empty()) scheme_.apply(exec, substep, dt, rim);
+    } else {
+      for (const Box& cells : rim) scheme_.apply(exec, substep, dt, cells);
+    }
+  }
 
   Scheme& scheme_;
   GhostWidths ghosts_;

@@ -6,15 +6,15 @@
 namespace keel::shallow_water {
 namespace {
 
-/// Values before a row's first cell, and at least as many after its last: a whole pack of any width.
-constexpr int row_padding = 16;
-/// A box that starts within a pack reads on into the padding of the next row, so one more row follows the last.
+/// A row, from its first ghost cell on, fills whole packs of any width.
+constexpr int widest_pack = 16;
+/// A box that starts within a pack reads on into the next row, so one more row follows the last.
 constexpr int extra_rows = 2 * reach + 1;
 constexpr int fields_in_all = 7;
 constexpr std::int64_t most_cells_along_axis = std::int64_t{1} << 30;
 constexpr double highest_bed = 1e9;
 
-std::int64_t pitch_for(std::int64_t columns) { return (ceil_div(columns, row_padding) + 2) * row_padding; }
+std::int64_t pitch_for(std::int64_t columns) { return ceil_div(columns + 2 * reach, widest_pack) * widest_pack; }
 
 HaloOptions make_halo_options(const Decomposition& grid, const Settings& settings) {
   if (grid.dimensions() != 2) throw InputError("shallow water needs a 2D grid, not ", grid.dimensions(), "D");
@@ -121,7 +121,7 @@ struct LargestRate {
 
 template <class Real>
 double Scheme<Real>::bytes_for(double rows, double columns) {
-  return fields_in_all * sizeof(Real) * (rows + extra_rows) * (columns + 3 * row_padding);
+  return fields_in_all * sizeof(Real) * (rows + extra_rows) * (columns + 2 * reach + widest_pack);
 }
 
 template <class Real>
@@ -143,12 +143,12 @@ Scheme<Real>::Scheme(const Exec& exec, const Decomposition& grid, const Settings
     const Index ghosts = halo_options_.widths.along(grid);
     const auto field = [&](int plane) -> Field {
       return Kokkos::subview(storage, plane, std::pair(reach - ghosts[y_axis], reach + rows + ghosts[y_axis]),
-                             std::pair(row_padding - ghosts[x_axis], row_padding + columns + ghosts[x_axis]));
+                             std::pair(reach - ghosts[x_axis], reach + columns + ghosts[x_axis]));
     };
     water_ = {{{field(0), field(1), field(2)}, {field(3), field(4), field(5)}}};
     bed_ = field(6);
     rates_ = allocate_zeroed<decltype(rates_)>(exec, "keel::shallow_water::rates", 2);
-    rate_on_host_ = allocate<decltype(rate_on_host_)>(exec, "keel::shallow_water::rate");
+    rate_on_host_ = {exec, "keel::shallow_water::rate", 1};
   });
   set_bed(exec, bed);
 }
@@ -244,8 +244,9 @@ void Scheme<Real>::drive_edges(const Exec& exec, int substep, const Box& cells) 
 }
 
 template <class Real>
-void Scheme<Real>::apply(const Exec& exec, int substep, double dt, const Box& cells) {
-  drive_edges(exec, substep, cells);
+void Scheme<Real>::apply(const Exec& exec, int substep, double dt, std::span<const Box> boxes) {
+  if (boxes.size() > 4) throw InputError("keel::shallow_water::Scheme::apply takes up to 4 boxes, not ", boxes.size());
+  for (const Box& cells : boxes) drive_edges(exec, substep, cells);
   const bool is_last = substep == substeps() - 1;
   const Stage<Real> stage{.input = planes(substep),
                           .output = planes(1 - substep),
@@ -258,11 +259,11 @@ void Scheme<Real>::apply(const Exec& exec, int substep, double dt, const Box& ce
                           .spare_rate = rates_.data() + rate_slot_};
   switch (settings_.method) {
     case Method::kp07:
-      return StageKernel<KurganovPetrova, Real, Exec>::launch(exec, stage, cells);
+      return StageKernel<KurganovPetrova, Real, Exec>::launch(exec, stage, boxes);
     case Method::hll:
-      return StageKernel<Hll, Real, Exec>::launch(exec, stage, cells);
+      return StageKernel<Hll, Real, Exec>::launch(exec, stage, boxes);
     case Method::lax_friedrichs:
-      return StageKernel<LaxFriedrichs, Real, Exec>::launch(exec, stage, cells);
+      return StageKernel<LaxFriedrichs, Real, Exec>::launch(exec, stage, boxes);
   }
 }
 
@@ -275,15 +276,15 @@ void Scheme<Real>::end_step() {
 
 template <class Real>
 double Scheme<Real>::stable_step(const Exec& exec) {
+  Real rate = 0;
   if (knows_rate_) {
-    Kokkos::deep_copy(exec, rate_on_host_, Kokkos::subview(rates_, rate_slot_));
-    fence(exec, "keel::shallow_water::rate");
+    rate = rate_on_host_.fetch(exec, rates_.data() + rate_slot_)[0];
   } else {
     const LargestRate<Real> search{tile_state()};
     Kokkos::parallel_reduce("keel::shallow_water::largest_rate", index_range(exec, grid_.tile().size()), search,
-                            Kokkos::Max<Real>(rate_on_host_()));
+                            Kokkos::Max<Real>(rate));
   }
-  return settings_.cfl / std::max(double(rate_on_host_()), edge_rate_);
+  return settings_.cfl / std::max(double(rate), edge_rate_);
 }
 
 template class Scheme<float>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <keel/core/host_results.hpp>
 #include <keel/parallel/time_stepper.hpp>
 #include <keel/physics/shallow_water/cell.hpp>
 #include <keel/physics/shallow_water/settings.hpp>
@@ -35,7 +36,11 @@ class Scheme {
   /// The lowest bed for float, whose digits then go to the relief and not to the altitude; 0 for double.
   double datum() const { return datum_; }
 
-  void apply(const Exec& exec, int substep, double dt, const Box& cells);
+  void apply(const Exec& exec, int substep, double dt, const Box& cells) {
+    apply(exec, substep, dt, std::span(&cells, 1));
+  }
+  /// Up to four boxes in one launch.
+  void apply(const Exec& exec, int substep, double dt, std::span<const Box> boxes);
   void end_step();
   double stable_step(const Exec& exec);
 
@@ -64,7 +69,7 @@ class Scheme {
   Field bed_;
   /// Each step's last stage finds the largest signal rate in one slot and clears the other.
   Kokkos::View<Real*, Exec::memory_space> rates_;
-  Kokkos::View<Real, PinnedSpace> rate_on_host_;
+  HostResults<Real> rate_on_host_;
   int rate_slot_ = 0;
   bool knows_rate_ = false;
 };

@@ -1,26 +1,23 @@
 /// One Runge-Kutta stage of any method, in one pass over memory.
 ///
-/// A team takes a strip of columns and walks north. Each column carries the rows around it and its last flux along
-/// y, so every cell is loaded, reconstructed and fluxed once. Neighbours along x meet in team scratch. A GPU thread
-/// has one column, in registers; a host thread has a whole strip of SIMD packs.
+/// A team takes a band of columns, or several narrow ones, and walks north. Each column carries the rows around it and
+/// its last flux along y, so every cell is loaded, reconstructed and fluxed once. Neighbours along x meet in team
+/// scratch. A GPU thread has one column, in registers; a host thread has a whole row of SIMD packs.
 #pragma once
 
 #include <keel/core/prefetch.hpp>
-#include <keel/parallel/decomposition.hpp>
+#include <keel/physics/shallow_water/band_cut.hpp>
 #include <keel/physics/shallow_water/methods.hpp>
-#include <keel/physics/shallow_water/settings.hpp>
+#include <span>
 
 namespace keel::shallow_water {
-
-/// The cells that a stage reads on each side of a cell.
-inline constexpr int reach = 2;
 
 /// output = input + dt L(input), or the mean of that and the old output.
 template <class Real>
 struct Stage {
   Planes<Real> input, output;
   const Real* bed;
-  /// The distance between rows, the same in all arrays. Rows have at least `reach` values and a pack to spare.
+  /// The distance between rows, the same in all arrays. A pack may reach from any cell into the next row.
   std::int64_t pitch;
   Constants<Real> constants;
   Real dt;
@@ -36,53 +33,55 @@ class StageKernel {
   using P = StrictPack<Real>;
   static constexpr int threads = is_gpu<Exec> ? 128 : 1;
   static constexpr int packs_per_thread = is_gpu<Exec> ? 1 : 64;
-  /// Packs at each end of a strip that only serve their neighbours.
-  static constexpr int margin = ceil_div(reach, P::width);
-  static constexpr int strip_columns = (threads * packs_per_thread - 2 * margin) * P::width;
   /// Teams for each GPU multiprocessor: as many as leave a column's values in registers.
   static constexpr int resident_teams = sizeof(Real) == 4 ? 8 : 4;
   using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<threads, resident_teams>>;
   using Team = typename Policy::member_type;
+  using Cut = BandCut<P::width, threads * packs_per_thread>;
 
  public:
-  /// Does the stage on `cells` of the tile. Does not wait.
-  static void launch(const Exec& exec, const Stage<Real>& stage, const Box& cells) {
-    const StageKernel kernel(stage, cells, exec.concurrency());
-    const int teams = kernel.strips_ * ceil_div(int(cells.extent(y_axis)), kernel.rows_per_team_);
+  /// Does the stage on some boxes of the tile, up to one for each of its sides. Does not wait.
+  static void launch(const Exec& exec, const Stage<Real>& stage, std::span<const Box> boxes) {
+    // A team pays about two rows to start, so it takes as many as still leave every processor with work.
+    const int processors = exec.concurrency();
+    const int wanted_teams = is_gpu<Exec> ? ceil_div(processors, 2048) * resident_teams : 4 * processors - 3;
+    StageKernel kernel(stage);
+    int teams = 0, count = 0;
+    for (const Box& cells : boxes) {
+      kernel.cuts_[count] = Cut(cells, teams, wanted_teams / int(boxes.size()), is_gpu<Exec> ? 32 : 128);
+      teams = kernel.cuts_[count++].end_team;
+    }
     const auto policy = Policy(exec, teams, threads).set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + 64));
     Kokkos::parallel_for("keel::shallow_water::stage", lightweight(policy), kernel);
   }
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
-    const int first_x = begin_x_ + team.league_rank() % strips_ * strip_columns;
-    const int first_y = begin_y_ + team.league_rank() / strips_ * rows_per_team_;
-    const int width = keel::min(end_x_ - first_x, int(strip_columns)),
-              rows = keel::min(end_y_ - first_y, rows_per_team_);
-    const int packs = ceil_div(width, P::width) + 2 * margin;
+    const Cut* cut = cuts_;
+    while (team.league_rank() >= cut->end_team) ++cut;
+    const int packs = cut->packs_of(team.league_rank()), rows = cut->rows;
 
     Scratch& scratch = *static_cast<Scratch*>(team.team_scratch(0).get_shmem(sizeof(Scratch)));
     if (team.team_rank() == 0) scratch.clear_ends(packs * P::width);
 
-    // This thread's column k is `x(k)` from the start of the margin.
+    // This thread's column k is `x(k)` from the start of the scratch rows.
     Column columns[packs_per_thread];
     const int first_pack = team.team_rank() * packs_per_thread;
     const auto has = [&](int k) { return k < packs_per_thread && first_pack + k < packs; };
     const auto x = [&](int k) { return (first_pack + k) * P::width; };
 
-    std::int64_t row = first_y * stage_.pitch + (first_x - margin * P::width);
-    for (int k = 0; has(k); ++k) start_column(columns[k], scratch, x(k), row + x(k));
+    for (int k = 0; has(k); ++k) {
+      columns[k].place = cut->place_of(team.league_rank(), first_pack + k, stage_.pitch);
+      start_column(columns[k], scratch, x(k));
+    }
     team.team_barrier();
 
     P largest_rate = 0;
-    for (int y = 0; y < rows; ++y, row += stage_.pitch) {
-      for (int k = 0; has(k); ++k) reconstruct_along_x(columns[k], scratch, x(k), row + x(k));
+    for (int y = 0; y < rows; ++y) {
+      for (int k = 0; has(k); ++k) reconstruct_along_x(columns[k], scratch, x(k));
       team.team_barrier();
       for (int k = 0; has(k); ++k) find_west_flux(columns[k], scratch, x(k));
       team.team_barrier();
-      for (int k = 0; has(k); ++k) {
-        const int own_lanes = first_pack + k < margin ? 0 : width - (x(k) - margin * P::width);
-        largest_rate = max(largest_rate, update(columns[k], scratch, x(k), row + x(k), own_lanes));
-      }
+      for (int k = 0; has(k); ++k) largest_rate = max(largest_rate, update(columns[k], scratch, x(k), y));
     }
     report_rate(team, largest_lane(largest_rate));
   }
@@ -119,6 +118,7 @@ class StageKernel {
   };
 
   struct Column {
+    PackPlace place;
     /// The row at hand and the next one. All that is carried along y is `turned`.
     Cell<P> centre, north;
     Cell<P> north_face;
@@ -133,22 +133,12 @@ class StageKernel {
     P level_rise_x, lowest_bed;
   };
 
-  StageKernel(const Stage<Real>& stage, const Box& cells, int concurrency)
+  explicit StageKernel(const Stage<Real>& stage)
       : stage_(stage),
         dt_over_dx_(stage.dt * stage.constants.inverse_dx),
         dt_over_dy_(stage.dt * stage.constants.inverse_dy),
         outflow_limit_x_(Real(0.25) / dt_over_dx_),
-        outflow_limit_y_(Real(0.25) / dt_over_dy_),
-        begin_x_(int(cells.begin[x_axis])),
-        end_x_(int(cells.end[x_axis])),
-        begin_y_(int(cells.begin[y_axis])),
-        end_y_(int(cells.end[y_axis])),
-        strips_(ceil_div(end_x_ - begin_x_, strip_columns)) {
-    // A team pays about two rows to start, so it takes as many as still leave every processor with work.
-    const std::int64_t wanted_teams = is_gpu<Exec> ? concurrency / threads : concurrency == 1 ? 1 : 4 * concurrency;
-    const std::int64_t rows = ceil_div(strips_ * cells.extent(y_axis), wanted_teams);
-    rows_per_team_ = int(std::min<std::int64_t>(rows, is_gpu<Exec> ? 32 : 128));
-  }
+        outflow_limit_y_(Real(0.25) / dt_over_dy_) {}
 
   KOKKOS_FORCEINLINE_FUNCTION Cell<P> load_turned(std::int64_t at) const {
     return turned(to_cell(stage_.input.template load<P>(at), P::load(stage_.bed + at), stage_.constants));
@@ -170,7 +160,8 @@ class StageKernel {
     return loss;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void start_column(Column& column, Scratch& scratch, int x, std::int64_t at) const {
+  KOKKOS_FORCEINLINE_FUNCTION void start_column(Column& column, Scratch& scratch, int x) const {
+    const std::int64_t at = column.place.at;
     column.centre = load_turned(at - stage_.pitch);
     column.north = load_turned(at);
     const Cell<P> far_south = load_turned(at - 2 * stage_.pitch);
@@ -181,7 +172,8 @@ class StageKernel {
     scratch.cells.put(x, column.centre);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void reconstruct_along_x(Column& column, Scratch& scratch, int x, std::int64_t at) const {
+  KOKKOS_FORCEINLINE_FUNCTION void reconstruct_along_x(Column& column, Scratch& scratch, int x) const {
+    const std::int64_t at = column.place.at;
     // Asked for two phases early, these have arrived by the time they are needed.
     column.far_water = stage_.input.template load<P>(at + reach * stage_.pitch);
     column.far_bed = P::load(stage_.bed + at + reach * stage_.pitch);
@@ -203,22 +195,19 @@ class StageKernel {
     scratch.cells.put(x, column.north);
   }
 
-  /// Writes the first `own_lanes` cells at `at`, if any, and returns their signal rates.
-  KOKKOS_FORCEINLINE_FUNCTION P update(Column& column, const Scratch& scratch, int x, std::int64_t at,
-                                       int own_lanes) const {
+  /// Writes the column's own cells in row `y` of its band, if any, and returns their signal rates.
+  KOKKOS_FORCEINLINE_FUNCTION P update(Column& column, const Scratch& scratch, int x, int y) const {
+    const std::int64_t at = column.place.at;
+    column.place.at += stage_.pitch;
     const Constants<Real>& constants = stage_.constants;
     const P bed = column.centre.bed;
     const Cell<P> far_north = turned(to_cell(column.far_water, column.far_bed, constants));
-    if (own_lanes <= 0) {
-      column.centre = column.north;
-      column.north = far_north;
-      return 0;
-    }
     stage_.input.prefetch_at(at + (reach + 1) * stage_.pitch);
     prefetch(stage_.bed + at + (reach + 1) * stage_.pitch);
     stage_.output.prefetch_at(at + stage_.pitch);
     Water<P> water = stage_.input.template load<P>(at);
     const Loss<P> along_y = move_north(column, far_north);
+    if (y < column.place.first_own_row) return 0;
     const Loss<P> along_x =
         loss_between(column.west_flux, scratch.west_fluxes.get(x + 1), water.h, column.level_rise_x, constants);
     water.h -= dt_over_dx_ * along_x.mass + dt_over_dy_ * along_y.mass;
@@ -234,22 +223,13 @@ class StageKernel {
       water = {Real(0.5) * (old.h + water.h), Real(0.5) * (old.hu + water.hu), Real(0.5) * (old.hv + water.hv)};
     }
 
-    store_own(water.h, stage_.output.h + at, own_lanes);
-    store_own(water.hu, stage_.output.hu + at, own_lanes);
-    store_own(water.hv, stage_.output.hv + at, own_lanes);
-    if (!stage_.largest_rate) return 0;
-    const P rate = signal_rate(water, bed, column.lowest_bed, constants);
-    return own_lanes >= P::width ? rate : P::generate([&](int lane) { return lane < own_lanes ? rate[lane] : 0; });
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static void store_own(P values, Real* target, int own_lanes) {
     // Back ends differ in the sign of a zero from `min` and `max`. Adding zero makes it positive.
-    values += 0;
-    if (own_lanes >= P::width) {
-      values.store(target);
-    } else {
-      for (int lane = 0; lane < own_lanes; ++lane) target[lane] = values[lane];
-    }
+    const LaneRange own = column.place.own_lanes;
+    store_lanes(water.h + 0, own, stage_.output.h + at);
+    store_lanes(water.hu + 0, own, stage_.output.hu + at);
+    store_lanes(water.hv + 0, own, stage_.output.hv + at);
+    if (!stage_.largest_rate) return 0;
+    return select(lanes_in<Real, P::width>(own), signal_rate(water, bed, column.lowest_bed, constants), 0);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void report_rate(const Team& team, Real rate) const {
@@ -262,7 +242,7 @@ class StageKernel {
 
   Stage<Real> stage_;
   Real dt_over_dx_, dt_over_dy_, outflow_limit_x_, outflow_limit_y_;
-  int begin_x_, end_x_, begin_y_, end_y_, strips_, rows_per_team_ = 1;
+  Cut cuts_[4];
 };
 
 }  // namespace keel::shallow_water

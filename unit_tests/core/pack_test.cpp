@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <keel/core/backend.hpp>
-#include <keel/core/pack.hpp>
+#include <keel/core/lane_range.hpp>
 #include <random>
 
 namespace keel {
@@ -38,6 +38,21 @@ TYPED_TEST(PackTest, EachLaneEqualsTheScalarOperation) {
     }
     EXPECT_EQ(any(a < b), any_less);
     EXPECT_EQ(all(a < b), all_less);
+  }
+}
+
+TYPED_TEST(PackTest, ARangeOfLanesLeavesTheOthersAlone) {
+  using P = TypeParam;
+  using T = typename P::value_type;
+  for (int first = 0; first < P::width; ++first) {
+    for (int end = first + 1; end <= P::width; ++end) {
+      std::vector<T> stored(P::width);
+      store_lanes(P(7), {first, end}, stored.data());
+      for (int lane = 0; lane < P::width; ++lane) {
+        EXPECT_EQ(stored[lane], lane >= first && lane < end ? 7 : 0);
+        EXPECT_EQ(select(lanes_in<T, P::width>({first, end}), P(7), P(0))[lane], stored[lane]);
+      }
+    }
   }
 }
 

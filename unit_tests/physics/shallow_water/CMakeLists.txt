@@ -1,5 +1,5 @@
 keel_add_test(shallow_water
-  SOURCES accuracy_test.cpp robustness_test.cpp
+  SOURCES accuracy_test.cpp band_cut_test.cpp robustness_test.cpp
   LIBRARIES Keel::shallow_water)
 keel_add_test(shallow_water_ranks SOURCES ranks_test.cpp LIBRARIES Keel::shallow_water RANKS 9)
 
