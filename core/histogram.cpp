@@ -48,11 +48,13 @@ namespace detail {
 
 BinFinder BinFinder::of(const Bins& bins, const double* edges) {
   BinFinder finder{edges, bins.edges().front(), bins.edges().back(), bins.count(), bins.is_logarithmic()};
-  const double from = finder.coordinate(finder.lower), to = finder.coordinate(finder.upper);
+  const auto coordinate = [&](double value) { return bins.is_logarithmic() ? std::log2(value) : value; };
+  const double from = coordinate(finder.lower), to = coordinate(finder.upper);
   finder.origin = from;
   finder.bins_per_unit = bins.count() / (to - from);
   const double largest = std::max(std::abs(from), std::abs(to)) + (bins.is_logarithmic() ? 1 : 0);
-  const double margin = 32 * epsilon<double> * largest * finder.bins_per_unit;
+  const double margin =
+      (32 * epsilon<double> * largest + (bins.is_logarithmic() ? log2_error : 0)) * finder.bins_per_unit;
   const double smallest = bins.is_logarithmic() ? finder.lower : bins.edges()[1] - finder.lower;
   // Where the arithmetic overflows or underflows, every value is looked up.
   const bool can_estimate = std::isnormal(finder.bins_per_unit) && std::isnormal(smallest);

@@ -1,41 +1,11 @@
 /// The kernels behind `FieldHistogram`. The library holds them compiled for the default execution space.
 #pragma once
 
+#include <keel/core/bin_finder.hpp>
 #include <keel/core/grid_walk.hpp>
-#include <keel/core/histogram.hpp>
+#include <keel/core/histogram_tables.hpp>
 
 namespace keel::detail {
-
-/// Estimates a value's bin, and looks it up among the edges only if it lies close to one.
-struct BinFinder {
-  const double* edges;
-  double lower, upper;
-  int count;
-  bool is_logarithmic;
-  double origin = 0, bins_per_unit = 0;
-  /// How far from the middle of a bin, in bins, the estimate is certain.
-  double sure_within = 0;
-
-  /// `edges` is a copy of those of `bins` that the kernel can read.
-  static BinFinder of(const Bins& bins, const double* edges);
-
-  KOKKOS_FORCEINLINE_FUNCTION double coordinate(double value) const { return is_logarithmic ? log2(value) : value; }
-
-  /// The place in `Histogram::tallies`.
-  KOKKOS_FORCEINLINE_FUNCTION int operator()(double value) const {
-    if (!(value >= lower && value <= upper)) return count + (value < lower ? 0 : value > upper ? 1 : 2);
-    const double position = min((coordinate(value) - origin) * bins_per_unit, count - 0x1p-20);
-    const int estimate = int(position);
-    if (abs(position - estimate - 0.5) < sure_within) return estimate;
-    if (estimate >= 0 && edges[estimate] <= value && value < edges[estimate + 1]) return estimate;
-    int first = 0;
-    for (int end = count; end - first > 1;) {
-      const int middle = (first + end) / 2;
-      (edges[middle] <= value ? first : end) = middle;
-    }
-    return first;
-  }
-};
 
 template <class Real>
 struct Field {
@@ -43,29 +13,14 @@ struct Field {
   FieldLayout layout{};
 };
 
-/// Tallies as integers that add in any order. Each result has several copies of its table, so that threads seldom
-/// meet. All words are zero between launches.
-struct HistogramTables {
-  /// A count; each slice of the weight in two halves, which leaves room for 2^39 values; and how many weights were
-  /// infinite upwards and downwards, NaN counting as both.
-  static constexpr int weighted_words = 1 + 2 * kept_bins + 2, half_bits = bin_bits / 2;
-
-  const BinFinder* finders;
-  bool has_finder_for_each_result;
-  std::int64_t results;
-  int tallies, copies, words_per_tally;
-  std::int64_t* words;
-  Tally* totals;
-
-  KOKKOS_FORCEINLINE_FUNCTION std::int64_t* table(std::int64_t result, int copy) const {
-    return words + (result * copies + copy) * tallies * words_per_tally;
-  }
-};
-
-template <class Exec, class Real>
+template <class Exec, class Real, bool is_weighted>
 struct TallyRuns {
   using Team = typename Kokkos::TeamPolicy<Exec>::member_type;
-  static constexpr int run_length = is_gpu<Exec> ? 8 : 512;
+  using Values = Pack<double>;
+  using Table = TableTallies<Exec, is_weighted>;
+  using Scratch = ScratchTallies<is_weighted>;
+  static constexpr int team_size = is_gpu<Exec> ? 256 : 1, run_length = is_gpu<Exec> ? 8 : 512;
+  static constexpr int packs = is_gpu<Exec> ? 8 : 4, batch = packs * Values::width;
 
   HistogramTables tables;
   const Real *values, *weights;
@@ -73,82 +28,91 @@ struct TallyRuns {
   GridWalk value_walk, weight_walk;
   int slots, level;
   /// If not 0, a team counts in its scratch memory first.
-  int scratch_tallies;
+  int scratch_copies;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team) const {
     const int result = team.league_rank() % int(tables.results), slot = team.league_rank() / int(tables.results);
-    const BinFinder find = tables.finders[tables.has_finder_for_each_result ? result : 0];
-    std::int64_t* table = tables.table(result, slot % tables.copies);
-    ItemRange runs = share_of_items<Exec>(value_walk.runs, slot, slots, team.team_size());
+    const Table table{tables.table(result, slot % tables.copies)};
+    ItemRange runs = share_of_items<Exec>(value_walk.runs, slot, slots, team_size);
     runs.begin += team.team_rank();
+    if constexpr (is_gpu<Exec>) {
+      if (scratch_copies > 0) return tally_in_scratch(team, result, runs, table);
+    }
+    tally(result, runs, table, table);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int scratch_words() const { return tables.tallies * scratch_copies * Scratch::words; }
+
+  KOKKOS_FORCEINLINE_FUNCTION void tally_in_scratch(const Team& team, int result, const ItemRange& runs,
+                                                    const Table& table) const {
+    auto* words = team_array<unsigned>(team, scratch_words());
+    const Scratch scratch{words + (team.team_rank() & (scratch_copies - 1)), scratch_copies};
+    for (int k = team.team_rank(); k < scratch_words(); k += team_size) words[k] = 0;
+    team.team_barrier();
+    tally(result, runs, scratch, table);
+    team.team_barrier();
+    for (int place = team.team_rank() / scratch_copies; place < tables.tallies; place += team_size / scratch_copies) {
+      table.add(place, scratch.weight(place), scratch.word(place, 0));
+    }
+  }
+
+  template <class Tallies>
+  KOKKOS_FORCEINLINE_FUNCTION void tally(int result, const ItemRange& runs, const Tallies& tallies,
+                                         const Table& table) const {
+    const BinFinder find = tables.finders[tables.has_finder_for_each_result ? result : 0];
     const Real* field = values + value_results.offset_of(result);
-    if (weights) {
-      tally_weights(find, table, runs, field, weights + weight_results.offset_of(result));
-    } else if (is_gpu<Exec> && scratch_tallies > 0) {
-      auto* counts = static_cast<unsigned*>(team.team_shmem().get_shmem(scratch_tallies * sizeof(unsigned)));
-      for (int k = team.team_rank(); k < scratch_tallies; k += team.team_size()) counts[k] = 0;
-      team.team_barrier();
-      tally_values(find, counts, runs, field);
-      team.team_barrier();
-      for (int k = team.team_rank(); k < scratch_tallies; k += team.team_size()) add<std::int64_t>(table[k], counts[k]);
-    } else {
-      tally_values(find, table, runs, field);
-    }
-  }
-
-  /// A host thread has its own table.
-  template <class Word>
-  KOKKOS_FORCEINLINE_FUNCTION static void add(Word& word, std::type_identity_t<Word> amount) {
-    if constexpr (!is_gpu<Exec>) {
-      word += amount;
-    } else if (amount != 0) {
-      Kokkos::atomic_add(&word, amount);
-    }
-  }
-
-  template <class Word>
-  KOKKOS_FORCEINLINE_FUNCTION void tally_values(const BinFinder& find, Word* counts, const ItemRange& runs,
-                                                const Real* field) const {
-    constexpr int batch = 8;
-    const std::int64_t step = value_walk.step;
-    for (RunCursor<run_length> run(value_walk, runs); !run.is_done(); run.advance()) {
-      const Real* next = field + run.offset();
-      int left = run.count();
-      for (; left >= batch; left -= batch) {
-        Real loaded[batch];
-        KEEL_UNROLL
-        for (int k = 0; k < batch; ++k, next += step) loaded[k] = *next;
-        KEEL_UNROLL
-        for (const Real value : loaded) add(counts[find(value)], 1);
-      }
-      for (; left > 0; --left, next += step) add(counts[find(*next)], 1);
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void tally_weights(const BinFinder& find, std::int64_t* table, const ItemRange& runs,
-                                                 const Real* field, const Real* field_weights) const {
-    constexpr int half_bits = HistogramTables::half_bits, words = HistogramTables::weighted_words;
+    const Real* field_weights = is_weighted ? weights + weight_results.offset_of(result) : nullptr;
     RunCursor<run_length> weight_run(weight_walk, runs);
     for (RunCursor<run_length> run(value_walk, runs); !run.is_done(); run.advance(), weight_run.advance()) {
-      for (int k = 0, count = run.count(); k < count; ++k) {
-        const double weight = field_weights[weight_run.offset() + k * weight_walk.step];
-        std::int64_t* tally = table + std::int64_t(words) * find(field[run.offset() + k * value_walk.step]);
-        add(tally[0], 1);
-        if (!(abs(weight) < infinity<double>)) {
-          add(tally[words - 2], !(weight < 0));
-          add(tally[words - 1], !(weight > 0));
-          continue;
+      for (int first = 0; first < run.count(); first += batch) {
+        const int count = min(run.count() - first, +batch);
+        Values loaded[packs], factors[packs];
+        load(field + run.offset(), value_walk.step, first, count, loaded);
+        if constexpr (is_weighted) load(field_weights + weight_run.offset(), weight_walk.step, first, count, factors);
+        int places[batch];
+        find(loaded, places);
+        if constexpr (is_weighted) {
+          KEEL_UNROLL
+          for (int k = 0; k < packs; ++k) {
+            add_weights(factors[k], places + k * Values::width, count - k * Values::width, tallies, table);
+          }
+        } else {
+          KEEL_UNROLL
+          for (int k = 0; k < batch; ++k) {
+            if (k < count) tallies.add(places[k], {});
+          }
         }
-        LaneBins<1> slices;
-        const Pack<double, 1> term[1] = {weight};
-        slices.deposit(term, power_of_two(-unit_exponent(level)));
-        KEEL_UNROLL
-        for (int bin = 0; bin < kept_bins; ++bin) {
-          const auto slice = std::int64_t(slices.total(bin).words[0]);
-          add(tally[1 + 2 * bin], slice >> half_bits);
-          add(tally[2 + 2 * bin], slice & ((1 << half_bits) - 1));
-        }
+        if (run_length == batch) break;
       }
+    }
+  }
+
+  /// `count` values from the `first` of a run on, and copies of the last for the rest.
+  KOKKOS_FORCEINLINE_FUNCTION static void load(const Real* run, std::int64_t step, int first, int count,
+                                               Values (&loaded)[packs]) {
+    constexpr int width = Values::width;
+    run += first * step;
+    KEEL_UNROLL
+    for (int k = 0; k < packs; ++k) {
+      if (width > 1 && step == 1 && (k + 1) * width <= count) {
+        loaded[k] = convert<double>(Pack<Real, width>::load(run + k * width));
+      } else {
+        loaded[k] = Values::generate([&](int lane) { return run[min(k * width + lane, count - 1) * step]; });
+      }
+    }
+  }
+
+  template <class Tallies>
+  KOKKOS_FORCEINLINE_FUNCTION void add_weights(Values factors, const int* places, int count, const Tallies& tallies,
+                                               const Table& table) const {
+    const auto is_finite = abs(factors) < infinity<double>;
+    const Values finite[1] = {select(is_finite, factors, 0)};
+    LaneBins<Values::width> bins;
+    bins.deposit(finite, power_of_two(-unit_exponent(level)));
+    for (int lane = 0; lane < min(count, +Values::width); ++lane) {
+      tallies.add(places[lane], {{bins.lane(0, lane), bins.lane(1, lane), bins.lane(2, lane)}});
+      if (!all(is_finite) && !(abs(factors[lane]) < infinity<double>))
+        table.note_non_finite(places[lane], factors[lane]);
     }
   }
 };
@@ -182,32 +146,46 @@ struct CollectTally {
   }
 };
 
+template <bool is_weighted, class Exec, class Real>
+void launch_tallies(const Exec& exec, const HistogramTables& tables, const Field<Real>& field,
+                    const Field<Real>& weights, int level) {
+  using Kernel = TallyRuns<Exec, Real, is_weighted>;
+  constexpr int team_size = Kernel::team_size, run_length = Kernel::run_length;
+  const AxisList &grid = field.layout.grid, &weight_grid = weights.layout.grid;
+  const GridWalk walk = plan_walk(grid, run_length, is_gpu<Exec>, grid, weight_grid);
+  if (walk.runs == 0 || tables.results == 0) return;
+  const int scratch_copies = is_gpu<Exec> ? Kernel::Scratch::copies_for(tables.tallies) : 0;
+  const std::int64_t busy_slots =
+      is_gpu<Exec> ? ceil_div<std::int64_t>(exec.concurrency() / team_size, tables.results) : tables.copies;
+  std::int64_t slots = min(ceil_div(walk.runs, is_gpu<Exec> ? team_size : 4), busy_slots);
+  if (scratch_copies > 0) {
+    const std::int64_t turns_with_room = Kernel::Scratch::capacity * scratch_copies / (team_size * run_length);
+    slots = max(slots, ceil_div(walk.runs, turns_with_room * team_size));
+  }
+  const Kernel kernel{tables,
+                      field.data + field.layout.origin,
+                      weights.data + weights.layout.origin,
+                      field.layout.outer,
+                      weights.layout.outer,
+                      walk,
+                      plan_walk(weight_grid, run_length, is_gpu<Exec>, grid, weight_grid),
+                      int(slots),
+                      level,
+                      scratch_copies};
+  using Bounds = Kokkos::LaunchBounds<team_size, is_weighted ? 2 : 4>;
+  Kokkos::TeamPolicy<Exec, Bounds> teams(exec, int(tables.results * slots), team_size);
+  teams.set_scratch_size(0, Kokkos::PerTeam(team_array_bytes<unsigned>(kernel.scratch_words() + 2)));
+  Kokkos::parallel_for("keel::FieldHistogram::tally", lightweight(teams), kernel);
+}
+
 /// `weights.data` is null, or all finite weights fit the bins of `level`.
 template <class Exec, class Real>
 void launch_histogram(const Exec& exec, const HistogramTables& tables, const Field<Real>& field,
                       const Field<Real>& weights, int level) {
-  using Kernel = TallyRuns<Exec, Real>;
-  constexpr int team_size = is_gpu<Exec> ? 256 : 1, most_scratch_tallies = 8192 + Histogram::outlier_kinds;
-  const AxisList &grid = field.layout.grid, &weight_grid = weights.data ? weights.layout.grid : grid;
-  const GridWalk walk = plan_walk(grid, Kernel::run_length, is_gpu<Exec>, grid, weight_grid);
-  if (walk.runs > 0 && tables.results > 0) {
-    const std::int64_t most_slots =
-        is_gpu<Exec> ? ceil_div<std::int64_t>(exec.concurrency() / team_size, tables.results) : tables.copies;
-    const auto slots = int(min(ceil_div(walk.runs, 4 * team_size), most_slots));
-    const int scratch_tallies = is_gpu<Exec> && tables.tallies <= most_scratch_tallies ? tables.tallies : 0;
-    const Kernel kernel{tables,
-                        field.data + field.layout.origin,
-                        weights.data ? weights.data + weights.layout.origin : nullptr,
-                        field.layout.outer,
-                        weights.layout.outer,
-                        walk,
-                        plan_walk(weight_grid, Kernel::run_length, is_gpu<Exec>, grid, weight_grid),
-                        slots,
-                        level,
-                        scratch_tallies};
-    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<team_size, 4>> teams(exec, int(tables.results * slots), team_size);
-    teams.set_scratch_size(0, Kokkos::PerTeam(ceil_div(scratch_tallies, 2) * 2 * sizeof(unsigned)));
-    Kokkos::parallel_for("keel::FieldHistogram::tally", lightweight(teams), kernel);
+  if (weights.data) {
+    launch_tallies<true>(exec, tables, field, weights, level);
+  } else {
+    launch_tallies<false>(exec, tables, field, field, level);
   }
   Kokkos::parallel_for("keel::FieldHistogram::collect", index_range(exec, tables.results * tables.tallies),
                        CollectTally{tables, level});

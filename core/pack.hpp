@@ -238,6 +238,8 @@ KOKKOS_FORCEINLINE_FUNCTION Pack<To, N, F> convert(Pack<T, N, F> a) {
 #endif
   if constexpr (std::is_same_v<T, To>) {
     return a;
+  } else if constexpr (N > 1 && std::is_integral_v<T>) {
+    return Pack<To, N, F>::from_lanes(__builtin_convertvector(a.lanes, typename Pack<To, N, F>::Lanes));
   } else {
     return Pack<To, N, F>::generate([&](int lane) { return To(a[lane]); });
   }

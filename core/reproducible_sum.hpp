@@ -78,10 +78,13 @@ class LaneBins {
 
   KOKKOS_FORCEINLINE_FUNCTION void raise(int levels) { raise_bins(bins_, levels); }
 
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t lane(int bin, int index) const {
+    return std::int64_t(Pack<std::uint64_t, Width>::from_lanes(bins_[bin])[index]);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION WideInteger<2> total(int bin) const {
-    const auto lanes = Pack<std::uint64_t, Width>::from_lanes(bins_[bin]);
     WideInteger<2> sum;
-    for (int lane = 0; lane < Width; ++lane) sum += WideInteger<2>::from(std::int64_t(lanes[lane]));
+    for (int index = 0; index < Width; ++index) sum += WideInteger<2>::from(lane(bin, index));
     return sum;
   }
 

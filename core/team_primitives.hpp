@@ -24,6 +24,15 @@ KOKKOS_FORCEINLINE_FUNCTION T* team_array(const Team& team, int count) {
   return static_cast<T*>(memory);
 }
 
+/// Adds atomically to a word of a `team_array`, and returns its old value.
+KOKKOS_FORCEINLINE_FUNCTION unsigned add_in_scratch(unsigned& word, unsigned amount) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(&word, amount);
+#else
+  return Kokkos::atomic_fetch_add(&word, amount);
+#endif
+}
+
 /// `team.team_barrier()`, without the test for teams smaller than a block that splits a GPU kernel at each barrier.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void synchronise([[maybe_unused]] const Team& team) {

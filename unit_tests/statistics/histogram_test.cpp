@@ -77,6 +77,21 @@ TEST(Histogram, WeightsOfAnotherLayoutAreSummedExactlyForEachComponent) {
   }
 }
 
+/// The bins fit a GPU team's scratch memory many times, once, and not at all.
+TEST(Histogram, ManyLargeWeightsInOneBinLoseNoCarry) {
+  constexpr std::int64_t count = 3'000'001;
+  const Kokkos::View<double*> field("test::field", count), weights("test::weights", count);
+  for (const int bins : {3, 1000, 5000}) {
+    for (const double weight : {0x1p23 - 0x1p-25, 0x1p-30 - 0x1p23, -0.1}) {
+      Kokkos::deep_copy(weights, weight);
+      FieldHistogram histogram(Exec(), field, weights, {Bins::linear(bins, 0, 1)});
+      const Tally& first = histogram(Exec(), field, weights)[0][0];
+      EXPECT_EQ(first.count, count);
+      EXPECT_EQ(first.weight.value(), count * weight) << bins << " bins";
+    }
+  }
+}
+
 TEST(Histogram, RefusesBinsAndWeightsThatDoNotFit) {
   EXPECT_TRUE(throws_with("bins, not 0", [] { Bins::linear(0, 0, 1); }));
   EXPECT_TRUE(throws_with("finite and rise", [] { Bins::linear(3, 1, 1); }));
