@@ -28,6 +28,7 @@ PlaneWalk plan_planes(const AxisList& grid, int step) {
   walk.step_offset = step / walk.row.extent * walk.rows.stride + walk.step_columns * walk.row.stride;
   walk.row_gap = walk.rows.stride - walk.row.extent * walk.row.stride;
   walk.has_short_offsets = walk.step_offset + abs(walk.row_gap) < 1 << 26;
+  walk.has_dense_rows = walk.step_offset == 1 && walk.row_gap >= 0 && walk.row.extent >= 8;
   walk.row_length = int(min<std::int64_t>(walk.row.extent, PlaneWalk::endless_row));
   walk.short_row = int(min<std::int64_t>(walk.row.extent, PlaneWalk::long_row));
   walk.row_reciprocal = ceil_div(1 << PlaneWalk::reciprocal_bits, walk.short_row);

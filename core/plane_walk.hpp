@@ -3,8 +3,8 @@
 #pragma once
 
 #include <keel/core/field_layout.hpp>
+#include <keel/core/lane_range.hpp>
 #include <keel/core/merging_reduce.hpp>
-#include <keel/core/pack.hpp>
 #include <keel/core/vote.hpp>
 
 namespace keel::detail {
@@ -25,6 +25,8 @@ struct PlaneWalk {
   std::int64_t step_offset = 0, row_gap = 0;
   /// Whether the offsets within a batch fit an int, which halves a GPU's work on them.
   bool has_short_offsets = false;
+  /// Whether rows are contiguous, apart, and at least as long as any pack.
+  bool has_dense_rows = false;
   /// The row's length up to `endless_row` and up to `long_row`, and the reciprocal of the latter in fixed point.
   int row_length = 1, short_row = 1;
   unsigned row_reciprocal = 0;
@@ -62,6 +64,9 @@ class StretchReader {
     } else if (is_in_row) {
       load(values, [&](int k) { return next_[k * walk_.step_offset]; });
       advance(batch);
+    } else if (width > 1 && count == batch && walk_.has_dense_rows) {
+      KEEL_UNROLL
+      for (int k = 0; k < Packs; ++k) values[k] = read_across_rows();
     } else if (width == 1 && holds_for_all_in_step(count == batch && walk_.has_short_offsets)) {
       const unsigned column = max(walk_.short_row - to_row_end_, 0);
       const auto row_ends = [&](int k) {
@@ -91,6 +96,15 @@ class StretchReader {
     in_plane_ = int(min<std::int64_t>(beyond_plane_, walk_.plane_points - first));
     next_plane_ += in_plane_;
     beyond_plane_ -= in_plane_;
+  }
+
+  /// One pack, whose last lanes may come from the next row.
+  KOKKOS_FORCEINLINE_FUNCTION Values read_across_rows() {
+    const int in_row = min(to_row_end_, +width);
+    const Values lanes = select(lanes_in<Real, width>({0, in_row}), Values::load(next_),
+                                Values::load(next_ + (in_row < width ? walk_.row_gap : 0)));
+    advance(width);
+    return lanes;
   }
 
   /// The steps may pass the end of one row at most.

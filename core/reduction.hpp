@@ -107,56 +107,81 @@ struct TermsOfRuns<Exec, Rank, std::index_sequence<Place...>, Terms...> : Slot<P
   KOKKOS_FORCEINLINE_FUNCTION Partial operator()(std::int64_t /*result*/, const ItemRange& runs) const {
     Running running;
     std::int64_t points = 0;
+    Batch values;
+    // On the host a batch may hold the ends of several runs.
+    int filled = 0;
     for (RunCursor<run_length> run(grid.walk, runs); !run.is_done(); run.advance()) {
       std::int64_t point[Rank];
       for (int k = 0; k < Rank; ++k) point[k] = grid.begin[k] + (run.offset() >> grid.shift[k] & grid.mask[k]);
       const int count = run.count();
-      for (int left = count; left > 0; left -= batch) {
-        Batch values;
-        evaluate(values, point, min(left, int(batch)));
-        (add(item<Place>(running), values[Place]), ...);
-        if (run_length == batch) break;
+      if constexpr (is_gpu<Exec>) {
+        // Without a test between the points, all their loads are in flight together.
+        count == batch ? evaluate_run<true>(values, point, count) : evaluate_run<false>(values, point, count);
+        add_all(running, values);
+      } else {
+        for (int left = count; left > 0;) {
+          const int end = min(filled + left, +batch);
+          evaluate_on_host(values, point, filled, end);
+          left -= end - filled;
+          filled = end % batch;
+          if (filled == 0) add_all(running, values);
+        }
       }
       points += count;
+    }
+    if (filled > 0) {
+      for (int k = filled; k < batch; ++k) ((values[Place][k] = Terms::Operation::neutral), ...);
+      add_all(running, values);
     }
     return {{item<Place>(running).total()}..., points};
   }
 
-  /// Moves `point` on by `count` steps, and fills the rest of the batch with neutral values.
-  KOKKOS_FORCEINLINE_FUNCTION void evaluate(Batch& values, std::int64_t (&point)[Rank], int count) const {
-    if constexpr (is_gpu<Exec>) {
-      // Without a test between the points, all their loads are in flight together.
-      if (count == batch) return evaluate_anywhere<true>(values, point, count);
-    } else {
-      const auto runs_along = [&](int axis) { return grid.step[axis] == 1 && abs(point[axis]) < 1 << 30; };
-      if (runs_along(Rank - 1)) return evaluate_along<Rank - 1>(values, point, count);
-      if (Rank > 1 && runs_along(0)) return evaluate_along<0>(values, point, count);
+  /// Fills the batch from `begin` up to `end`, and moves `point` on.
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_on_host(Batch& values, std::int64_t (&point)[Rank], int begin,
+                                                    int end) const {
+    const auto runs_along = [&](int axis) { return grid.step[axis] == 1 && abs(point[axis]) < 1 << 30; };
+    if (runs_along(Rank - 1)) return evaluate_along<Rank - 1>(values, point, begin, end);
+    if (Rank > 1 && runs_along(0)) return evaluate_along<0>(values, point, begin, end);
+    for (int k = begin; k < end; ++k) {
+      evaluate(values, point, k);
+      step(point);
     }
-    evaluate_anywhere<false>(values, point, count);
   }
 
   /// A known axis and an int index let the compiler vectorise the expressions.
   template <int Axis>
-  KOKKOS_FORCEINLINE_FUNCTION void evaluate_along(Batch& values, std::int64_t (&point)[Rank], int count) const {
-    const int first = int(point[Axis]);
-    for (int k = 0; k < count; ++k) {
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_along(Batch& values, std::int64_t (&point)[Rank], int begin,
+                                                  int end) const {
+    const int first = int(point[Axis]) - begin;
+    for (int k = begin; k < end; ++k) {
       point[Axis] = first + k;
-      ((values[Place][k] = call(item<Place>(*this).expression, point, std::make_index_sequence<Rank>())), ...);
+      evaluate(values, point, k);
     }
-    point[Axis] = first + count;
-    for (int k = count; k < batch; ++k) ((values[Place][k] = Terms::Operation::neutral), ...);
+    point[Axis] = first + end;
   }
 
+  /// Fills the batch with `count` points, and then with neutral values.
   template <bool is_full>
-  KOKKOS_FORCEINLINE_FUNCTION void evaluate_anywhere(Batch& values, std::int64_t (&point)[Rank], int count) const {
-    for (int k = 0; k < batch; ++k) {
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate_run(Batch& values, std::int64_t (&point)[Rank], int count) const {
+    for (int k = 0; k < batch; ++k, step(point)) {
       if (is_full || k < count) {
-        ((values[Place][k] = call(item<Place>(*this).expression, point, std::make_index_sequence<Rank>())), ...);
+        evaluate(values, point, k);
       } else {
         ((values[Place][k] = Terms::Operation::neutral), ...);
       }
-      for (int axis = 0; axis < Rank; ++axis) point[axis] += grid.step[axis];
     }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate(Batch& values, const std::int64_t (&point)[Rank], int k) const {
+    ((values[Place][k] = call(item<Place>(*this).expression, point, std::make_index_sequence<Rank>())), ...);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void step(std::int64_t (&point)[Rank]) const {
+    for (int axis = 0; axis < Rank; ++axis) point[axis] += grid.step[axis];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static void add_all(Running& running, const Batch& values) {
+    (add(item<Place>(running), values[Place]), ...);
   }
 
   template <class Expression, std::size_t... Axis>
