@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <keel/parallel/global_reduce.hpp>
 #include <keel/parallel/halo_plan.hpp>
 #include <set>
 
@@ -16,6 +17,8 @@ struct HaloField {
   Index strides;
   /// From the fastest axis to the slowest.
   AxisOrder order;
+  /// Whether it is interleaved with the field before it, so that both are best copied cell by cell.
+  bool joins_previous;
   Boundaries boundaries{};
 };
 
@@ -26,7 +29,29 @@ struct GhostRegion {
   int source_rank = 0;
   BlockCopy::Action action = BlockCopy::Action::copy;
   double fill_value = 0;
+
+  bool operator==(const GhostRegion&) const = default;
 };
+
+/// The copy of `count` fields that lie `stride` apart, with the fields along the fastest axis. To make room for that
+/// axis, the thinnest of the others is cut into layers.
+std::vector<BlockCopy> interleave(const BlockCopy& block, std::int64_t count, std::int64_t stride) {
+  if (count == 1) return {block};
+  const auto thinnest = std::min_element(block.extents, block.extents + 3) - block.extents;
+  std::vector<BlockCopy> layers(block.extents[thinnest], block);
+  for (std::int64_t k = 0; k < std::ssize(layers); ++k) {
+    const auto replace_axis = [&](std::int64_t* axes, std::int64_t fastest) {
+      std::rotate(axes, axes + thinnest, axes + thinnest + 1);
+      axes[0] = fastest;
+    };
+    replace_axis(layers[k].extents, count);
+    for (BlockPlace* place : {&layers[k].source, &layers[k].target}) {
+      place->offset += k * place->strides[thinnest];
+      replace_axis(place->strides, stride);
+    }
+  }
+  return layers;
+}
 
 class HaloPlanner {
  public:
@@ -45,21 +70,19 @@ class HaloPlanner {
   HaloPlan plan() const {
     const int me = grid_.comm().rank();
     HaloPlan plan;
-    for_each_region(me, me, [&](const HaloField& field, const GhostRegion& region) {
-      plan.pack.push_back(block_copy(field, region));
-    });
+    plan.pack = blocks_between(me, me);
     std::int64_t sent = 0, received = 0;
     for (const int other : other_ranks()) {
       const std::int64_t sent_before = sent, received_before = received;
-      for_each_region(other, me, [&](const HaloField& field, const GhostRegion& region) {
-        BlockCopy& block = plan.pack.emplace_back(block_copy(field, region));
+      for (BlockCopy block : blocks_between(other, me)) {
         block.target = next_in_buffer(send_array, block, sent);
-      });
-      for_each_region(me, other, [&](const HaloField& field, const GhostRegion& region) {
-        BlockCopy& block = plan.unpack.emplace_back(block_copy(field, region));
+        plan.pack.push_back(block);
+      }
+      for (BlockCopy block : blocks_between(me, other)) {
         block.source = next_in_buffer(receive_array, block, received);
         block.action = BlockCopy::Action::copy;
-      });
+        plan.unpack.push_back(block);
+      }
       plan.links.push_back({other, std::size_t(sent - sent_before), std::size_t(received - received_before)});
     }
     return plan;
@@ -75,14 +98,24 @@ class HaloPlanner {
     return ranks;
   }
 
-  template <class Visit>
-  void for_each_region(int receiver, int source_rank, const Visit& visit) const {
-    for (const HaloField& field : fields_) {
+  std::vector<BlockCopy> blocks_between(int receiver, int source_rank) const {
+    std::vector<BlockCopy> blocks;
+    for (auto first = fields_.begin(), end = first; first != fields_.end(); first = end) {
+      end = std::find_if(first + 1, fields_.end(), [](const HaloField& field) { return !field.joins_previous; });
       for (const RankCoordinates& direction : directions_) {
-        const auto region = ghost_region(receiver, direction, field.boundaries);
-        if (region && region->source_rank == source_rank) visit(field, *region);
+        const auto region_of = [&](const HaloField& field) {
+          return ghost_region(receiver, direction, field.boundaries);
+        };
+        for (auto field = first, next = first; field != end; field = next) {
+          const std::optional<GhostRegion> region = region_of(*field);
+          next = std::find_if(field + 1, end, [&](const HaloField& other) { return region_of(other) != region; });
+          if (!region || region->source_rank != source_rank) continue;
+          const std::int64_t stride = next - field > 1 ? field[1].origin - field->origin : 0;
+          std::ranges::copy(interleave(block_copy(*field, *region), next - field, stride), std::back_inserter(blocks));
+        }
       }
     }
+    return blocks;
   }
 
   /// A corner gets what filling the axes one after another would give. None if the region is left alone.
@@ -185,8 +218,10 @@ std::vector<HaloField> list_fields(const Decomposition& grid, const HaloOptions&
     AxisOrder order{0, 1, 2};
     std::stable_sort(order.begin(), order.begin() + grid.dimensions(),
                      [&](int a, int b) { return strides[a] < strides[b]; });
-    for (const std::int64_t origin : views[view].component_origins(grid, widths)) {
-      fields.push_back({first_view_array + int(view), origin, strides, order});
+    const std::vector<std::int64_t> origins = views[view].component_origins(grid, widths);
+    for (std::int64_t k = 0; k < std::ssize(origins); ++k) {
+      const bool joins_previous = k % views[view].interleaved_components(grid) != 0;
+      fields.push_back({first_view_array + int(view), origins[k], strides, order, joins_previous});
     }
   }
   check_tile_covers_halo(grid, widths);
@@ -208,10 +243,17 @@ HaloPlan plan_halo(const Decomposition& grid, const HaloOptions& options, const 
   std::vector<HaloField> fields = comm.collectively([&] { return list_fields(grid, options, views); });
   comm.require_agreement(halo_name, concat(fields.size(), " fields, widths ", join(options.widths.along(grid), " "),
                                            options.corners ? ", corners" : ", no corners"));
-  // Messages run in the root's order of axes, whatever this rank's strides are.
+  // Messages run in the root's order of axes, whatever this rank's strides are, and join the fields that all ranks
+  // join.
   std::vector<HaloField> roots = fields;
   comm.broadcast(roots);
-  for (std::size_t k = 0; k < fields.size(); ++k) fields[k].order = roots[k].order;
+  std::vector<int> joins;
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    fields[k].order = roots[k].order;
+    joins.push_back(fields[k].joins_previous);
+  }
+  all_reduce(comm, std::span(joins), MPI_MIN);
+  for (std::size_t k = 0; k < fields.size(); ++k) fields[k].joins_previous = joins[k] != 0;
   return HaloPlanner(grid, options, std::move(fields)).plan();
 }
 

@@ -35,6 +35,12 @@ std::vector<std::int64_t> TileLayout::component_origins(const Decomposition& gri
   return origins;
 }
 
+std::int64_t TileLayout::interleaved_components(const Decomposition& grid) const {
+  const int last = rank_ - grid.dimensions() - 1;
+  if (last < 0 || strides_[last] >= *std::min_element(&strides_[last + 1], strides_.data() + rank_)) return 1;
+  return extents_[last];
+}
+
 std::string TileLayout::describe() const {
   return concat(join(std::span(extents_.data(), rank_), "x"), " with strides ",
                 join(std::span(strides_.data(), rank_), ", "));

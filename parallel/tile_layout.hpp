@@ -25,6 +25,9 @@ class TileLayout {
   /// For each component, in row-major order, the offset of the tile's first own cell.
   std::vector<std::int64_t> component_origins(const Decomposition& grid, const Index& widths) const;
 
+  /// How many consecutive components lie closer together than any two cells do, evenly spaced; at least 1.
+  std::int64_t interleaved_components(const Decomposition& grid) const;
+
   /// As in "3x68x68 with strides 4624, 68, 1".
   std::string describe() const;
 
