@@ -325,7 +325,8 @@ std::unique_ptr<Dynamics> make_dynamics(const Exec& exec, MPI_Comm mpi_comm, con
     if (atoms < 2) throw InputError("keel::Dynamics: it takes two atoms or more, not ", atoms);
     md::pair_table<double>(field, int(system.masses.size()));
   });
-  const md::DynamicsPlan plan(comm, system.box, atoms, field.longest_cutoff(), options.skin, is_gpu<Exec>);
+  const md::DynamicsPlan plan(comm, system.box, atoms, field.longest_cutoff(), options.skin, is_gpu<Exec>,
+                              md::find_crowding(comm, system, field.longest_cutoff()));
   if (options.precision == PairPrecision::mixed) {
     return std::make_unique<md::DynamicsEngine<Exec, Potential, float>>(exec, system, atoms, field, options, plan);
   }

@@ -27,9 +27,10 @@ struct CellGrid {
     origin = box.origin + box.along_edges(first) + lean;
     const Vector3<double> extent = box.along_edges(span) - 2.0 * lean;
 
-    const double most_cells = std::max(2 * double(atoms) * domain.share_with_rim(), 65536.0);
-    const double slices =
-        std::clamp(double(atoms) / box.volume() * std::pow(domain.reach, box.dimensions) / 2, 1.0, 8.0);
+    const double most_cells =
+        std::max(2 * double(atoms) * domain.share_with_rim() * std::min(domain.crowding, 4.0), 65536.0);
+    const double density = domain.crowding * double(atoms) / box.volume();
+    const double slices = std::clamp(density * std::pow(domain.reach, box.dimensions) / 2, 1.0, 8.0);
     for (double size = 1.0001 * domain.reach;; size *= 1.1) {
       const Vector3<double> widths{size / slices, size, size};
       Vector3<double> counts;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <keel/parallel/global_reduce.hpp>
 #include <keel/physics/stress/detail/domain.hpp>
 #include <numeric>
 
@@ -54,6 +55,29 @@ Domain make_domain(const Decomposition& tiles, const SimulationBox& box, double 
     }
   }
   return domain;
+}
+
+double find_crowding(const Communicator& comm, const ParticleSystem& system, double cutoff) {
+  const SimulationBox& box = system.box;
+  Vector3<int> bins{1, 1, 1};
+  for (int axis = 0; axis < box.dimensions; ++axis)
+    bins[axis] = int(std::clamp(box.widths()[axis] / cutoff, 1.0, 32.0));
+  std::vector<double> counts(bins.x * bins.y * bins.z);
+  for (const Atom& atom : system.atoms) {
+    const Vector3<double> f = box.fractional(atom.position);
+    int bin = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double place = (f[axis] - std::floor(f[axis])) * bins[axis];
+      bin = bin * bins[axis] + (place < bins[axis] ? int(place) : 0);
+    }
+    ++counts[bin];
+  }
+  all_reduce(comm, std::span(counts), MPI_SUM);
+  double atoms = 0, pairs = 0;
+  for (const double count : counts) atoms += count, pairs += count * (count - 1);
+  const double crowding = pairs * double(counts.size()) / (atoms * atoms);
+  // Bins that do not fit a lattice make it look a little uneven.
+  return crowding > 1.3 ? crowding : 1;
 }
 
 std::vector<Atom> send_to_owners(const Decomposition& tiles, const ParticleSystem& system) {

@@ -14,6 +14,8 @@ struct Domain {
   /// `reach` in fractional coordinates; 0 along z in 2D.
   Vector3<double> rim;
   Vector3<int> rank_grid, tile;
+  /// See `find_crowding`.
+  double crowding = 1;
 
   /// 1 along the axes that no cut crosses, where a rank sees images of its own atoms, and otherwise 0.
   KOKKOS_INLINE_FUNCTION Vector3<double> uncut_axes() const {
@@ -31,6 +33,10 @@ struct Domain {
 Decomposition split_box(const Communicator& comm, const SimulationBox& box);
 
 Domain make_domain(const Decomposition& tiles, const SimulationBox& box, double list_radius);
+
+/// How many times the box's mean density an atom has around it: 1 for a bulk fluid, and more for a film or a drop in
+/// empty space. It does not depend on which rank holds which atom. Collective.
+double find_crowding(const Communicator& comm, const ParticleSystem& system, double cutoff);
 
 /// Wraps atoms into the box and sends each to the rank whose tile holds it. Collective.
 std::vector<Atom> send_to_owners(const Decomposition& tiles, const ParticleSystem& system);

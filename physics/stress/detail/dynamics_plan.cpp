@@ -4,18 +4,19 @@
 namespace keel::md {
 
 DynamicsPlan::DynamicsPlan(const Communicator& comm, const SimulationBox& box, std::int64_t atoms, double cutoff,
-                           std::optional<double> chosen_skin, bool on_gpu)
+                           std::optional<double> chosen_skin, bool on_gpu, double crowding)
     : tiles(split_box(comm, box)) {
   const double own_atoms = double(atoms) / comm.size();
   const auto atoms_within = [&](double radius) {
     const double ball = std::numbers::pi * std::pow(radius, box.dimensions) * (box.dimensions == 3 ? 4.0 / 3 : 1);
-    return ball * double(atoms) / box.volume();
+    return ball * crowding * double(atoms) / box.volume();
   };
   // Lists that last longer pay where pairs cost little: with few atoms on a GPU, or with few neighbours.
   skin = cutoff * (on_gpu && own_atoms < 12'000 ? 0.34 : 0.18);
   while (skin < 0.5 * cutoff && atoms_within(cutoff + skin) < 24) skin += 0.04 * cutoff;
   skin = chosen_skin.value_or(skin);
   domain = make_domain(tiles, box, cutoff + skin);
+  domain.crowding = crowding;
   expected_neighbours = atoms_within(domain.reach);
   while (on_gpu && lanes < 16 && own_atoms * std::pow(lanes, 1.5) < 50'000 && lanes * 8 < expected_neighbours) {
     lanes *= 2;

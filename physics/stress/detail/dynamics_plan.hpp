@@ -15,7 +15,7 @@ struct DynamicsPlan {
 
   /// Throws on all ranks if one has no memory for its share of the `atoms`. Collective.
   DynamicsPlan(const Communicator& comm, const SimulationBox& box, std::int64_t atoms, double cutoff,
-               std::optional<double> chosen_skin, bool on_gpu);
+               std::optional<double> chosen_skin, bool on_gpu, double crowding = 1);
 };
 
 }  // namespace keel::md

@@ -81,14 +81,25 @@ TEST(Dynamics, RandomBoxesMissNoPair) {
 
 /// The lists are sized for the mean density, and on several ranks most start with no atoms.
 TEST(Dynamics, DropletInVacuumGrowsTheLists) {
-  ParticleSystem system = lattice_of(4, 0.5);
-  system.box.lengths = {40, 40, 40};
-  for (Atom& atom : system.atoms) atom.velocity.x += 30;
-  const auto dynamics = start(system);
-  for (const int steps : {0, 120}) {
-    dynamics->advance(steps);
-    expect_no_missed_pair(*dynamics, unit_pair);
+  // In the larger box, the plan underrates the droplet's density.
+  for (const double side : {40, 400}) {
+    ParticleSystem system = lattice_of(4, 0.5);
+    system.box.lengths = {side, side, side};
+    for (Atom& atom : system.atoms) atom.velocity.x += 30;
+    const auto dynamics = start(system);
+    for (const int steps : {0, 120}) {
+      dynamics->advance(steps);
+      expect_no_missed_pair(*dynamics, unit_pair);
+    }
   }
+}
+
+TEST(Dynamics, PlansForTheDensityAroundAnAtom) {
+  const Communicator comm(MPI_COMM_WORLD);
+  ParticleSystem system = lattice_of(12, 1);
+  EXPECT_EQ(md::find_crowding(comm, system, 2.5), 1);
+  system.box.lengths.z *= 4;
+  EXPECT_NEAR(md::find_crowding(comm, system, 2.5), 4, 0.5);
 }
 
 TEST(Dynamics, MixedPrecisionIsAsGoodInAHugeBox) {
