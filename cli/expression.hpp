@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 namespace keel::cli {
@@ -14,11 +17,14 @@ class Expression {
   /// Throws an InputError that names the option and the point if the value is not finite.
   double operator()(double x, double y, double z = 0) const;
 
+  /// Sets each `values[k]` to the value at `position_of(k)`, on all cores. Throws for the first that is not finite.
+  void sample(std::span<double> values, const std::function<std::array<double, 3>(std::size_t)>& position_of) const;
+
   bool is_constant() const;
 
  private:
   struct Parser;
-  std::string option_;
+  std::string option_, text_;
   std::shared_ptr<Parser> parser_;
 };
 

@@ -79,13 +79,15 @@ hh::CellTable<double> at_gauss_points(const hh::Exec& exec, const Communicator& 
     const int points = mesh.nodes_per_cell(), step = hh::cells_in_run(points);
     const auto table = allocate<hh::CellTable<double>>(exec, "keel::helmholtz::expression", mesh.cells(), points);
     const std::vector<double> samples = hh::gauss_rule(mesh.degree + 1).points;
+    using Pinned = Kokkos::View<double*, PinnedSpace>;
+    const auto buffer = allocate<Pinned>(exec, "keel::helmholtz::samples", 4 * std::min(step, mesh.cells()) * points);
     for (std::int64_t first = 0; first < mesh.cells(); first += step) {
-      const auto positions = copy_to_host(exec, hh::sample_positions(exec, hh::cell_run(mesh, first, step), samples));
-      std::vector<double> values(positions.size() / 3);
-      for (std::size_t k = 0; k < values.size(); ++k)
-        values[k] = expression(positions[3 * k], positions[3 * k + 1], positions[3 * k + 2]);
-      Kokkos::deep_copy(hh::Vector<double>(table.data() + first * points, values.size()),
-                        Kokkos::View<double*, Kokkos::HostSpace>(values.data(), values.size()));
+      const hh::Positions on_device = hh::sample_positions(exec, hh::cell_run(mesh, first, step), samples);
+      const Pinned values(buffer.data(), on_device.extent(0)), at(values.data() + values.size(), on_device.size());
+      Kokkos::deep_copy(at, hh::Vector<double>(on_device.data(), on_device.size()));
+      expression.sample({values.data(), values.size()},
+                        [&](std::size_t k) { return std::array{at(3 * k), at(3 * k + 1), at(3 * k + 2)}; });
+      Kokkos::deep_copy(hh::Vector<double>(table.data() + first * points, values.size()), values);
     }
     return table;
   });

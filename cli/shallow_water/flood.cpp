@@ -182,13 +182,12 @@ class FloodSetup {
     const GridGeometry geometry = scenario.geometry();
     const Box& tile = grid->tile();
     if (expression.is_constant()) return std::vector(tile.size(), expression(0, 0));
-    std::vector<double> values;
-    values.reserve(tile.size());
-    for (auto j = tile.begin[y_axis]; j < tile.end[y_axis]; ++j) {
-      for (auto i = tile.begin[x_axis]; i < tile.end[x_axis]; ++i) {
-        values.push_back(expression(geometry.centre(x_axis, i), geometry.centre(y_axis, j)));
-      }
-    }
+    std::vector<double> values = large_vector<double>(tile.size());
+    expression.sample(values, [&](std::int64_t k) {
+      const std::int64_t row = k / tile.extent(x_axis), column = k % tile.extent(x_axis);
+      return std::array{geometry.centre(x_axis, tile.begin[x_axis] + column),
+                        geometry.centre(y_axis, tile.begin[y_axis] + row), 0.0};
+    });
     return values;
   }
 
