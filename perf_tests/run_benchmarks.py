@@ -13,8 +13,9 @@ from runner.commands import COMMANDS, Command, time_commands
 from runner.gaps import Family, find_gaps
 from runner.results import CEILINGS, Result, compare_with_peers, pattern_of, run_program
 from runner.rows import read_rows
+from runner.scaling import project_weak_scaling
 from runner.scores import Target, score
-from runner.tables import gaps_table, results_table, scores_table
+from runner.tables import gaps_table, results_table, scaling_table, scores_table
 
 HERE = Path(__file__).resolve().parent
 WEAK_SCALING = "^weak/"
@@ -99,15 +100,15 @@ def main() -> int:
     scores = [score(target, results, "H100" in machine.get("device", "")) for target in targets]
     families = [Family(**row) for row in read_rows(options.tables / "families.toml", side)]
     gaps = find_gaps(families, results, side == "gpu")
+    model = project_weak_scaling(results)
     seconds = time.perf_counter() - start
-    lists = {
-        "results": [asdict(r) for r in results],
-        "targets": [asdict(s) for s in scores],
-        "gaps": [asdict(g) for g in gaps],
-    }
-    options.output.write_text(json.dumps({"machine": machine, "seconds": seconds} | lists, indent=1) + "\n")
+    record = {"machine": machine, "seconds": seconds, "results": results}
+    record |= {"gaps": gaps, "weak_scaling_model": model, "targets": scores}
+    options.output.write_text(json.dumps(record, indent=1, default=asdict) + "\n")
     print(f"{machine.get('device')}; {machine.get('keel')}\n")
-    print(results_table(results), gaps_table(gaps), scores_table(scores), sep="\n")
+    print(
+        *filter(None, [results_table(results), gaps_table(gaps), scaling_table(model), scores_table(scores)]), sep="\n"
+    )
     print(f"Wrote {options.output} after {seconds:.0f} s", file=sys.stderr)
     return int(any(result.error for result in results))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from .gaps import Gap
 from .results import TIME, Result
+from .scaling import RANK_COUNTS, Projection
 from .scores import Score
 
 Cell = str | float | None
@@ -20,7 +21,10 @@ def percent(share: float | None) -> Cell:
 
 
 def table(header: list[str], rows: Iterable[Sequence[Cell]]) -> str:
+    """Nothing if there are no rows."""
     lines = [header, *([text_of(value) for value in row] for row in rows)]
+    if len(lines) == 1:
+        return ""
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
@@ -44,6 +48,13 @@ def scores_table(scores: list[Score]) -> str:
     return table(
         ["work", "unit", "Keel", "peer", "its figure", "ratio", "target", "", "of ceiling", "peak MB"],
         ((*row(s), percent(s.share_of_ceiling), s.peak_mb) for s in scores),
+    )
+
+
+def scaling_table(projections: list[Projection]) -> str:
+    return table(
+        ["model of weak scaling", "step us", "local us", "exposed us", *(f"{count} ranks" for count in RANK_COUNTS)],
+        ((p.name, p.step_us, p.local_us, p.exposed_us, *map(percent, p.efficiencies)) for p in projections),
     )
 
 

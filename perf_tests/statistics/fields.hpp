@@ -42,10 +42,11 @@ struct RandomBlock {
   double points;
 };
 
-/// Times `work`, and reports the rate at which it reads `bytes`.
-template <class Work>
-void measure_reading(benchmark::State& state, double bytes, const Work& work) {
-  state.counters["GB/s"] = bytes / measure(state, work, is_gpu<Exec> ? 5 : 15) / 1e9;
+/// Times `work`, and reports the rate at which it reads so many values.
+template <class Real, class Work>
+void measure_reading(benchmark::State& state, double values, const Work& work) {
+  state.counters["Gvalue/s"] = values / measure(state, work, is_gpu<Exec> ? 5 : 15) / 1e9;
+  state.counters["GB/s"] = sizeof(Real) * state.counters["Gvalue/s"];
 }
 
 }  // namespace keel::perf

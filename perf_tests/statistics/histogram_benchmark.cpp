@@ -24,7 +24,7 @@ void histogram(benchmark::State& state, Real /*precision*/, const Bins& bins, We
   if (!(abs(std::accumulate(counts.begin(), counts.end(), 0.0) / field.points - share) < 0.02)) {
     return state.SkipWithError("wrong counts");
   }
-  measure_reading(state, (weights ? 2 : 1) * sizeof(Real) * field.points, tally);
+  measure_reading<Real>(state, (weights ? 2 : 1) * field.points, tally);
 }
 
 void cube(benchmark::internal::Benchmark* benchmark) {

@@ -19,7 +19,7 @@ void named_reduction(benchmark::State& state) {
   Reduction reduction(exec, interior(u, {2}), reduce::avg("energy", energy), reduce::sum("flux", flux),
                       reduce::max("peak", energy));
   if (!(abs(reduction(exec)["energy"].value() - 2. / 3) < 0.02)) return state.SkipWithError("wrong energy");
-  measure_reading(state, 2 * sizeof(Real) * first.points, [&] { reduction(exec); });
+  measure_reading<Real>(state, 2 * first.points, [&] { reduction(exec); });
 }
 
 void blocks(benchmark::internal::Benchmark* benchmark) {

@@ -21,7 +21,7 @@ void time_statistics(benchmark::State& state, const View& field, int ghost) {
   double points = 1;
   for (int axis = 1; axis < 4; ++axis) points *= double(field.extent(axis) - 2 * ghost);
   if (!is_plausible(statistics(exec, field).back(), points)) return state.SkipWithError("wrong statistics");
-  measure_reading(state, points * double(field.extent(0) * sizeof(typename View::value_type)), [&] {
+  measure_reading<typename View::value_type>(state, points * double(field.extent(0)), [&] {
     for (const Statistics& result : statistics(exec, field)) benchmark::DoNotOptimize(result.summary());
   });
 }
@@ -64,7 +64,7 @@ void statistics_of_strided_subview(benchmark::State& state) {
   const FieldStatistics statistics(exec, field, {.ghosts = {1}});
   const double points = std::pow(n - 2, 3);
   if (!is_plausible(statistics(exec, field)[0], points)) return state.SkipWithError("wrong statistics");
-  measure_reading(state, 8 * points * double(components), [&] { statistics(exec, field); });
+  measure_reading<double>(state, points * double(components), [&] { statistics(exec, field); });
 }
 BENCHMARK(statistics_of_strided_subview)->Apply(measured)->Arg(3);
 
@@ -91,7 +91,7 @@ void statistics_without_waiting(benchmark::State& state) {
   const Kokkos::View<double****, Right> field(values.data(), 3, n, n, n);
   const FieldStatistics statistics(exec, field, {.outer_axes = 1, .ghosts = {2}});
   const Kokkos::View<Statistics*> results("benchmark::results", 3);
-  measure_reading(state, 24 * std::pow(n - 4, 3), [&] { statistics(exec, field, results); });
+  measure_reading<double>(state, 3 * std::pow(n - 4, 3), [&] { statistics(exec, field, results); });
 }
 BENCHMARK(statistics_without_waiting)->Apply(measured)->Arg(32)->Arg(128);
 

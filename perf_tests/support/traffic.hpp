@@ -32,17 +32,19 @@ double measure_with_traffic(benchmark::State& state, Work&& work, int steps = 1)
   return seconds;
 }
 
-/// Reports what `work` takes on a middle rank while the others rest, and its messages take no time. That is the least
-/// for a rank with a device of its own, even where the ranks share one. It leaves stale values in the ghost cells.
+/// Reports what a step of `work` takes on a middle rank while the others rest, and its messages take no time. That is
+/// the least for a rank with a device of its own, even where the ranks share one. It leaves stale values in the ghost
+/// cells.
 template <class Work>
-void measure_alone(benchmark::State& state, Work&& work) {
+void measure_alone(benchmark::State& state, Work&& work, int steps = 1) {
   const Communicator comm(MPI_COMM_WORLD);
   const bool is_chosen = comm.rank() == comm.size() / 2;
-  state.counters["alone_us"] = 1e6 * median_seconds([&] {
-                                 traffic.is_muted = true;
-                                 if (is_chosen) work();
-                                 traffic.is_muted = false;
-                               });
+  const auto muted_work = [&] {
+    traffic.is_muted = true;
+    if (is_chosen) work();
+    traffic.is_muted = false;
+  };
+  state.counters["alone_us"] = 1e6 * median_seconds(muted_work, 5) / steps;
 }
 
 }  // namespace keel::perf

@@ -73,7 +73,7 @@ void multigrid(benchmark::State& state, Forest (*make_forest)()) {
 
   const auto solve = [&] {
     Kokkos::deep_copy(exec, u, 0);
-    state.counters["iterations"] = solver.solve(exec, b, u).iterations;
+    state.counters["cg_iterations"] = solver.solve(exec, b, u).iterations;
   };
   solve();
   const auto residual = op.loop().make_vector(exec, "residual");

@@ -105,11 +105,15 @@ void sampling_cost(benchmark::State& state) {
 /// The argument is the unit cells along the side of a cube with about as many atoms as each rank has.
 void weak_scaling(benchmark::State& state) {
   const int ranks = keel::Communicator(MPI_COMM_WORLD).size();
-  const auto run = settled({}, std::llround(double(state.range(0)) * std::cbrt(ranks)), false);
+  const std::int64_t cells = std::llround(double(state.range(0)) * std::cbrt(ranks));
+  const auto run = settled({}, cells, false);
   if (!keeps_energy(*run)) return state.SkipWithError("the energy drifted");
   constexpr int steps = 32;
   keel::perf::measure_with_traffic(state, [&] { advance_sampling(*run, steps, 16); }, steps);
   state.counters["atoms"] = double(run->atom_count()) / ranks;
+  // A rank cannot build lists alone, so these atoms hardly move.
+  const auto frozen = settled({.options = {.dt = 1e-9}}, cells, false);
+  keel::perf::measure_alone(state, [&] { advance_sampling(*frozen, steps, 16); }, steps);
 }
 
 /// A liquid film in a box of four times its thickness.
