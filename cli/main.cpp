@@ -1,5 +1,4 @@
 #include <hdf5.h>
-#include <malloc.h>
 #include <mpi.h>
 
 #include <Kokkos_Core.hpp>
@@ -26,12 +25,6 @@ void start_mpi(int& argc, char**& argv) {
   }
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-}
-
-/// By default, memory that is freed goes back to the system at once, and its next use faults each page in again.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
 /// Hands Kokkos its own options alone, since it would answer --help, and returns the rest.
@@ -93,7 +86,6 @@ int run_program(int argc, char** argv) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   // HDF5's exit handler crashes on a file that could not be closed, as on a full disk.
   H5dont_atexit();
-  keel::cli::keep_freed_memory();
   keel::cli::start_mpi(argc, argv);
   const int status = keel::cli::run_program(argc, argv);
   if (Kokkos::is_initialized()) Kokkos::finalize();

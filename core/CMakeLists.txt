@@ -4,7 +4,6 @@ keel_add_library(core
     field_layout.cpp
     grid_walk.cpp
     histogram.cpp
-    huge_pages.cpp
     plane_walk.cpp
     reduction_results.cpp
     statistics_kernel.cpp

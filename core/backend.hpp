@@ -3,7 +3,6 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
-#include <keel/core/huge_pages.hpp>
 #include <string>
 #include <vector>
 
@@ -60,9 +59,7 @@ void fence(const Exec& exec, [[maybe_unused]] const std::string& reason) {
 template <class View, class Exec, class... Extents>
 View allocate(const Exec& exec, const std::string& label, Extents... extents) {
   if constexpr (std::is_same_v<typename View::memory_space, typename Exec::memory_space>) {
-    const View view(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label), extents...);
-    if constexpr (!is_gpu<Exec>) prefer_huge_pages(view.data(), view.span() * sizeof(typename View::value_type));
-    return view;
+    return View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label), extents...);
   } else {
     return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), extents...);
   }
@@ -90,7 +87,7 @@ auto copy_to_device(const Exec& exec, const std::string& label, const Range& val
 template <class Exec, class View>
 auto copy_to_host(const Exec& exec, const View& view) {
   using Value = typename View::non_const_value_type;
-  std::vector<Value> values = large_vector<Value>(view.size());
+  std::vector<Value> values(view.size());
   Kokkos::deep_copy(exec, Kokkos::View<Value*, Kokkos::HostSpace>(values.data(), values.size()),
                     Kokkos::View<const Value*, typename View::memory_space>(view.data(), view.size()));
   fence(exec, "keel::copy_to_host");

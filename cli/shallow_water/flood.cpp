@@ -182,7 +182,7 @@ class FloodSetup {
     const GridGeometry geometry = scenario.geometry();
     const Box& tile = grid->tile();
     if (expression.is_constant()) return std::vector(tile.size(), expression(0, 0));
-    std::vector<double> values = large_vector<double>(tile.size());
+    std::vector<double> values(tile.size());
     expression.sample(values, [&](std::int64_t k) {
       const std::int64_t row = k / tile.extent(x_axis), column = k % tile.extent(x_axis);
       return std::array{geometry.centre(x_axis, tile.begin[x_axis] + column),

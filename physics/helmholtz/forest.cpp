@@ -141,7 +141,7 @@ std::vector<double> Forest::cell_points(const std::vector<Leaf>& leaves, const s
                                         int n) const {
   const int count = tensor_size(n, dim());
   const std::vector<double> nodes = lobatto_points(n), half_interval = half_interval_values(n);
-  std::vector<double> points = large_vector<double>(leaves.size() * count * dim());
+  std::vector<double> points(leaves.size() * count * dim());
   for (std::size_t cell = 0; cell < leaves.size(); ++cell) {
     // Under a map, a hanging face follows the coarse side's polynomial, or the mesh would have gaps.
     const HangingCode code = map_ ? hanging[cell] : 0;
