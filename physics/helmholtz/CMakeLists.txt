@@ -41,7 +41,7 @@ if(KEEL_ENABLE_P4EST AND TARGET keel_helmholtz)
   find_library(P4EST_LIBRARY p4est REQUIRED)
   find_library(P4EST_SC_LIBRARY sc REQUIRED)
   keel_add_library(helmholtz_forest
-    SOURCES forest.cpp detail/trees.cpp
+    SOURCES forest.cpp detail/adaptive_trees.cpp detail/cell_parts.cpp detail/uniform_trees.cpp
     PUBLIC Keel::helmholtz
     PRIVATE ${P4EST_LIBRARY} ${P4EST_SC_LIBRARY})
   target_include_directories(keel_helmholtz_forest SYSTEM PRIVATE ${P4EST_INCLUDE_DIR})

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <keel/core/error.hpp>
 #include <keel/physics/helmholtz/coarse_mesh.hpp>
+#include <keel/physics/helmholtz/detail/multilinear.hpp>
 #include <limits>
 #include <numeric>
 
@@ -12,20 +13,38 @@ constexpr int no_vertex = std::numeric_limits<int>::max();
 
 using Tangents = std::array<Point, 3>;
 
-Tangents tangents_at(const CoarseMesh& mesh, int cell, const Point& reference) {
-  Tangents tangents{{{}, {}, {0, 0, mesh.dim == 2 ? 1.0 : 0.0}}};
-  const int* corners = &mesh.cells[std::size_t(cell) << mesh.dim];
-  for (int a = 0; a < mesh.dim; ++a) {
-    for (int v = 0; v < 1 << mesh.dim; ++v) {
-      if ((v >> a & 1) != 0) continue;
-      double weight = 1;
-      for (int b = 0; b < mesh.dim; ++b) weight *= b == a ? 1 : (v >> b & 1) != 0 ? reference[b] : 1 - reference[b];
-      const Point &low = mesh.vertices[corners[v]], &high = mesh.vertices[corners[v | 1 << a]];
-      for (int c = 0; c < mesh.dim; ++c) tangents[a][c] += weight * (high[c] - low[c]);
+/// A cell's tangents at any point. A 2D cell has unit depth.
+class CellTangents {
+ public:
+  CellTangents(const CoarseMesh& mesh, int cell) {
+    const auto corner = [&](int v) {
+      Point point = mesh.vertices[mesh.cells[(std::size_t(cell) << mesh.dim) + v % (1 << mesh.dim)]];
+      if (mesh.dim == 2) point[2] = v >> 2;
+      return point;
+    };
+    for (int a = 0; a < 3; ++a) {
+      for (int edge = 0; edge < 4; ++edge) {
+        const int start = (edge & 1) << (a + 1) % 3 | (edge >> 1) << (a + 2) % 3;
+        const Point low = corner(start), high = corner(start | 1 << a);
+        for (int c = 0; c < 3; ++c) edges_[a][edge][c] = high[c] - low[c];
+      }
     }
   }
-  return tangents;
-}
+
+  Tangents at(const Point& reference) const {
+    Tangents tangents;
+    for (int a = 0; a < 3; ++a) {
+      const double across[3] = {reference[(a + 1) % 3], reference[(a + 2) % 3], 0};
+      for (int c = 0; c < 3; ++c) {
+        tangents[a][c] = detail::multilinear(2, across, [&](int edge) { return edges_[a][edge % 4][c]; });
+      }
+    }
+    return tangents;
+  }
+
+ private:
+  Point edges_[3][4];
+};
 
 double triple_product(const Tangents& t) {
   double sum = 0;
@@ -48,11 +67,11 @@ void check_untangled(const CoarseMesh& mesh, int cell) {
     if (std::count(corners, corners + v, corners[v]) > 0)
       throw InputError(describe(mesh, cell), " names a vertex twice");
   }
-  const double middle = triple_product(tangents_at(mesh, cell, centre));
+  const CellTangents tangents(mesh, cell);
+  const double middle = triple_product(tangents.at(centre));
   for (int k = 0; k < (mesh.dim == 2 ? 9 : 27); ++k) {
     const std::array steps{k % 3, k / 3 % 3, k / 9};
-    const double ratio =
-        triple_product(tangents_at(mesh, cell, {steps[0] / 2.0, steps[1] / 2.0, steps[2] / 2.0})) / middle;
+    const double ratio = triple_product(tangents.at({steps[0] / 2.0, steps[1] / 2.0, steps[2] / 2.0})) / middle;
     if (ratio > -1e-13 && std::isfinite(ratio)) continue;
     throw InputError(describe(mesh, cell), " is tangled or flat: the determinant of its Jacobian changes sign or is 0");
   }
@@ -60,7 +79,7 @@ void check_untangled(const CoarseMesh& mesh, int cell) {
 
 void align_axes(CoarseMesh& mesh, int cell) {
   const int dim = mesh.dim;
-  const Tangents tangents = tangents_at(mesh, cell, centre);
+  const Tangents tangents = CellTangents(mesh, cell).at(centre);
   const auto alignment = [&](int from, int to) {
     return std::abs(tangents[from][to]) / std::hypot(tangents[from][0], tangents[from][1], tangents[from][2]);
   };
@@ -104,7 +123,7 @@ void check_faces(const CoarseMesh& mesh) {
   const auto outward_normal = [&](const Side& side) {
     Point reference = centre;
     reference[side.face / 2] = side.face % 2;
-    Tangents tangents = tangents_at(mesh, side.cell, reference);
+    Tangents tangents = CellTangents(mesh, side.cell).at(reference);
     Point normal{};
     for (int c = 0; c < 3; ++c) {
       tangents[side.face / 2] = {};
@@ -169,14 +188,12 @@ void validate(const Box& box) {
 }
 
 Point CoarseMesh::position(int cell, const Point& reference) const {
-  std::array<Point, 8> points{};
-  for (int v = 0; v < 1 << dim; ++v) points[v] = vertices[cells[(std::size_t(cell) << dim) + v]];
-  for (int a = dim - 1; a >= 0; --a) {
-    for (int v = 0; v < 1 << a; ++v) {
-      for (int c = 0; c < 3; ++c) points[v][c] += reference[a] * (points[v + (1 << a)][c] - points[v][c]);
-    }
+  const int* corners = &cells[std::size_t(cell) << dim];
+  Point point;
+  for (int c = 0; c < 3; ++c) {
+    point[c] = detail::multilinear(dim, reference.data(), [&](int v) { return vertices[corners[v]][c]; });
   }
-  return points[0];
+  return point;
 }
 
 std::array<int, 4> CoarseMesh::face_key(int cell, int face) const {

@@ -1,4 +1,4 @@
-/// Adaptive meshes on p4est. This header's target, Keel::helmholtz_forest, links p4est, which is GPL.
+/// Refined meshes. This header's target, Keel::helmholtz_forest, links p4est for adaptive ones, which is GPL.
 #pragma once
 
 #include <functional>
@@ -19,8 +19,8 @@ struct Leaf {
   std::array<int, 3> at;
 };
 
-/// The leaves of a refinement tree in each coarse cell, shared out evenly over the ranks. Leaves that meet in a face
-/// or an edge differ by at most one level. Every call but the accessors is collective.
+/// The leaves of a refinement tree in each coarse cell, shared out over the ranks to within 3%. Leaves that meet in a
+/// face or an edge differ by at most one level. Every call but the accessors is collective.
 class Forest {
  public:
   /// Every rank passes the same mesh. Throws as `normalise` does.
@@ -29,8 +29,8 @@ class Forest {
   Forest& operator=(Forest&&) noexcept;
   ~Forest();
 
-  int dim() const { return coarse_.dim; }
-  const CoarseMesh& coarse() const { return coarse_; }
+  int dim() const { return coarse_->dim; }
+  const CoarseMesh& coarse() const { return *coarse_; }
 
   /// On all ranks together.
   std::int64_t cells() const;
@@ -64,11 +64,11 @@ class Forest {
 
  private:
   CellMesh make_mesh(const Exec& exec, const detail::Trees& trees, int degree) const;
-  std::vector<double> cell_points(const std::vector<Leaf>& leaves, const std::vector<HangingCode>& hanging,
-                                  int n) const;
+  std::vector<double> mapped_points(const std::vector<Leaf>& leaves, const std::vector<HangingCode>& hanging,
+                                    int n) const;
 
   Communicator comm_;
-  CoarseMesh coarse_;
+  std::shared_ptr<const CoarseMesh> coarse_;
   std::unique_ptr<detail::Trees> trees_;
   std::function<Point(const Point&)> map_;
   /// For each coarse cell, a bit for each face with a Dirichlet condition.

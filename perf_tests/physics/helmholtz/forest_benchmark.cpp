@@ -18,6 +18,7 @@ Forest refined(const CoarseMesh& coarse, int times) {
 }
 
 Forest unit_cube() { return refined(coarse_box({}), cube_refinements); }
+Forest prime_box() { return refined(coarse_box({3, is_gpu<Exec> ? std::array{61, 59, 53} : std::array{31, 29, 23}}), 0); }
 Forest unit_square() { return refined(coarse_box({2}), cube_refinements + 4); }
 
 void time_forest(benchmark::State& state, const Forest& forest, bool deforms) {
@@ -25,7 +26,7 @@ void time_forest(benchmark::State& state, const Forest& forest, bool deforms) {
   const CellMesh mesh = forest.cell_mesh(Exec(), int(state.range(0)));
   state.counters["mesh_s"] = timer.seconds();
   const std::vector<HangingCode> codes = copy_to_host(Exec(), mesh.hanging);
-  state.counters["hanging_cells"] = 1 - double(std::count(codes.begin(), codes.end(), 0)) / double(codes.size());
+  state.counters["hanging_cells"] = double(std::ssize(codes) - std::ranges::count(codes, 0)) / mesh.cells();
   time_functor(state, deforms ? deformed(mesh) : mesh);
 }
 
@@ -143,6 +144,7 @@ BENCHMARK(unstructured)->ArgName("p")->Arg(2)->Arg(4)->Apply(perf::measured);
 BENCHMARK(curved)->ArgName("p")->Arg(4)->Apply(perf::measured);
 BENCHMARK_CAPTURE(multigrid, cube, unit_cube)->ArgName("p")->Arg(2)->Arg(3)->Arg(4)->Apply(perf::measured);
 BENCHMARK_CAPTURE(multigrid, square, unit_square)->ArgName("p")->Arg(3)->Apply(perf::measured);
+BENCHMARK_CAPTURE(multigrid, unrefined, prime_box)->ArgName("p")->Arg(4)->Apply(perf::measured);
 BENCHMARK_CAPTURE(multigrid, hanging, with_hanging_nodes)->ArgName("p")->Arg(4)->Apply(perf::measured);
 BENCHMARK_CAPTURE(multigrid, ball, ball)->ArgName("p")->Arg(4)->Apply(perf::measured);
 BENCHMARK(weak_scaling)->Name("weak/helmholtz")->Arg(is_gpu<Exec> ? 64 : 24)->Apply(perf::measured);

@@ -7,6 +7,8 @@ namespace keel::helmholtz::detail {
 namespace {
 
 constexpr int smoother_lanczos_steps = 12, coarse_lanczos_steps = 100, most_coarse_steps = 400;
+/// A matrix saves launches. On more cells than this, it is no faster than the cell loop and slow to assemble.
+constexpr int most_assembled_cells = 30'000;
 constexpr double suspect_eigenvalue = 5;
 
 /// With no fixed unknown, a float cannot tell a coefficient far below 1 / (size of the mesh)^2 from zero.
@@ -155,7 +157,8 @@ void Multigrid::build(const Exec& exec, std::vector<Operator<float>> operators, 
     const bool is_coarsest = k + 1 == operators.size();
     AssembledOperator action{
         [level](const Exec& on, const auto& u, const auto& v) { level.apply_to_cleared(on, u, v); }};
-    if (is_coarsest && mesh.degree == 1) action = assemble(exec, mesh, loop, means);
+    if (is_coarsest && mesh.degree == 1 && global_max(comm_, mesh.cells()) <= most_assembled_cells)
+      action = assemble(exec, mesh, loop, means);
     Chebyshev<float> smoother =
         make_smoother(exec, level, action.apply, is_coarsest ? coarse_lanczos_steps : smoother_lanczos_steps);
     if (is_coarsest) {

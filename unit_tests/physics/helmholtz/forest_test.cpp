@@ -98,6 +98,47 @@ TEST(HelmholtzForest, RandomCurvedMeshesHoldALinearFunctionAcrossHangingNodes) {
   }
 }
 
+/// A box whose vertices are numbered at random, and which is twisted so that its cells' axes disagree.
+CoarseMesh scrambled_box(int dim, unsigned seed) {
+  const CoarseMesh box = coarse_box({dim, {5, 3, 2}});
+  std::vector<int> numbers(box.vertices.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::shuffle(numbers.begin(), numbers.end(), std::mt19937(seed));
+  CoarseMesh mesh{dim, box.vertices, box.cells};
+  for (int& vertex : mesh.cells) vertex = numbers[vertex];
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    const auto [x, y, z] = box.vertices[k];
+    const double across = (1 + y) * std::sin(3 * x);
+    mesh.vertices[numbers[k]] = {(1 + y) * std::cos(3 * x), dim == 2 ? across : across + z, dim == 2 ? 0 : z - across};
+  }
+  return mesh;
+}
+
+TEST(HelmholtzForest, UniformTreesGiveTheSameSpaceAsThoseOfP4est) {
+  for (const int dim : {2, 3}) {
+    for (int degree = 1; degree <= 4 && has_degree(degree); ++degree) {
+      Forest uniform(world(), scrambled_box(dim, degree)), adaptive(world(), scrambled_box(dim, degree));
+      uniform.refine();
+      adaptive.refine_leaves([](const Leaf& leaf) { return leaf.tree == 7; });
+      adaptive.refine_leaves([](const Leaf& leaf) { return leaf.level == 0; });
+      for (Forest* forest : {&uniform, &adaptive}) forest->refine(degree <= 2 ? 1 : 0);
+      const auto dofs = [&](const Forest& of) { return global_sum(world(), of.cell_mesh(Exec(), degree).owned_dofs); };
+      EXPECT_EQ(dofs(uniform), dofs(adaptive));
+      EXPECT_NEAR(solve_on(uniform, degree, PeakedCoefficient{}, 1e-12).integrals.integral,
+                  solve_on(adaptive, degree, PeakedCoefficient{}, 1e-12).integrals.integral, 1e-11);
+    }
+  }
+}
+
+TEST(HelmholtzForest, ACoarsestLevelOfManyCellsStaysMatrixFree) {
+  const int rows = 151 * world().size();
+  Forest forest(world(), coarse_box({2, {211, rows}, {1, rows / 211.0}}));
+  forest.fix_only({"xmin"});
+  const Solved solved = solve_on(forest, 2, Jump{0, 0}, 1e-9);
+  EXPECT_LE(solved.report.iterations, 20);
+  EXPECT_NEAR(solved.integrals.integral / solved.integrals.volume, 1.0 / 3, 1e-9);
+}
+
 TEST(HelmholtzForest, GroupsChooseTheFixedBoundary) {
   // -u'' = 1 with u(0) = 0 and u'(1) = 0 has the integral 1/3.
   Forest forest = random_forest(3, 3);

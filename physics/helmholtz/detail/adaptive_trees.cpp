@@ -1,5 +1,8 @@
+/// Trees with hanging nodes: all that Keel asks of p4est.
+#include <p4est_algorithms.h>
 #include <p4est_extended.h>
 #include <p4est_lnodes.h>
+#include <p8est_algorithms.h>
 #include <p8est_extended.h>
 #include <p8est_lnodes.h>
 
@@ -19,13 +22,14 @@ namespace {
   using Sharer = p##_lnodes_rank_t;                               \
   static constexpr auto complete = p##_connectivity_complete;     \
   static constexpr auto destroy_links = p##_connectivity_destroy; \
-  static constexpr auto make = p##_new;                           \
+  static constexpr auto make = p##_new_ext;                       \
   static constexpr auto copy = p##_copy;                          \
   static constexpr auto destroy = p##_destroy;                    \
   static constexpr auto refine = p##_refine;                      \
   static constexpr auto coarsen = p##_coarsen;                    \
   static constexpr auto balance = p##_balance;                    \
   static constexpr auto partition = p##_partition;                \
+  static constexpr auto partition_given = p##_partition_given;    \
   static constexpr auto make_ghosts = p##_ghost_new;              \
   static constexpr auto destroy_ghosts = p##_ghost_destroy;       \
   static constexpr auto make_nodes = p##_lnodes_new;              \
@@ -63,7 +67,7 @@ class P4estTrees : public Trees {
   static constexpr int faces = 2 * Api::dim;
 
  public:
-  P4estTrees(const Communicator& comm, const CoarseMesh& mesh)
+  P4estTrees(const Communicator& comm, const CoarseMesh& mesh, int level, int own_cells)
       : comm_(comm.mpi()), links_(Api::make_links(int(mesh.vertices.size()), mesh.cell_count()), Api::destroy_links) {
     for (std::size_t k = 0; k < 3 * mesh.vertices.size(); ++k) links_->vertices[k] = mesh.vertices[k / 3][k % 3];
     std::copy(mesh.cells.begin(), mesh.cells.end(), links_->tree_to_vertex);
@@ -72,11 +76,12 @@ class P4estTrees : public Trees {
       links_->tree_to_face[side] = std::int8_t(side % faces);
     }
     Api::complete(links_.get());
-    forest_.reset(Api::make(comm_.mpi(), links_.get(), 0, nullptr, nullptr), Api::destroy);
+    forest_.reset(Api::make(comm_.mpi(), links_.get(), 0, level, /*fill_uniform=*/1, 0, nullptr, nullptr),
+                  Api::destroy);
+    Api::partition_given(forest_.get(), comm_.all_gather(own_cells).data());
   }
 
   int deepest_level() const override { return Api::deepest; }
-  bool is_boundary(int tree, int face) const override { return links_->tree_to_tree[tree * faces + face] == tree; }
   std::int64_t cells() const override { return forest_->global_num_quadrants; }
 
   std::vector<Leaf> leaves() const override {
@@ -89,33 +94,37 @@ class P4estTrees : public Trees {
     return leaves;
   }
 
-  void refine(const std::vector<char>& marks, bool balances) override {
+  std::unique_ptr<Trees> refined(const std::vector<char>& marks, bool marks_all) const override {
+    auto fine = copy();
+    Forest* forest = fine->forest_.get();
     std::size_t next = 0;
-    for_each_leaf([&](int /*tree*/, Quadrant& quadrant) { quadrant.p.user_int = marks[next++] != 0; });
-    Api::refine(forest_.get(), 0, [](Forest*, p4est_topidx_t, Quadrant* leaf) { return leaf->p.user_int; }, nullptr);
-    is_uniform_ = is_uniform_ && !balances;
-    if (balances) Api::balance(forest_.get(), Api::balanced_across, nullptr);
-    Api::partition(forest_.get(), /*allow_for_coarsening=*/1, nullptr);
+    fine->for_each_leaf([&](int /*tree*/, Quadrant& quadrant) { quadrant.p.user_int = marks[next++] != 0; });
+    Api::refine(forest, 0, [](Forest*, p4est_topidx_t, Quadrant* leaf) { return leaf->p.user_int; }, nullptr);
+    if (!marks_all) Api::balance(forest, Api::balanced_across, nullptr);
+    Api::partition(forest, /*allow_for_coarsening=*/1, nullptr);
+    return fine;
   }
 
   std::unique_ptr<Trees> coarsened() const override {
-    auto coarse = std::make_unique<P4estTrees>(*this);
-    coarse->forest_.reset(Api::copy(forest_.get(), 0), Api::destroy);
+    auto coarse = copy();
     Api::coarsen(coarse->forest_.get(), 0, [](Forest*, p4est_topidx_t, Quadrant**) { return 1; }, nullptr);
-    // On several ranks, a family that they split is not merged.
-    coarse->is_uniform_ = is_uniform_ && coarse->cells() << Api::dim == cells();
-    if (!coarse->is_uniform_) Api::balance(coarse->forest_.get(), Api::balanced_across, nullptr);
+    Api::balance(coarse->forest_.get(), Api::balanced_across, nullptr);
     return coarse;
   }
 
-  NodeNumbers number_nodes(int degree) const override {
+  NodeNumbers number_nodes(const Exec& exec, int degree) const override {
     const std::shared_ptr<typename Api::GhostLayer> ghosts(Api::make_ghosts(forest_.get(), Api::all_contacts),
                                                            Api::destroy_ghosts);
     const std::shared_ptr<typename Api::Nodes> nodes(Api::make_nodes(forest_.get(), ghosts.get(), degree),
                                                      Api::destroy_nodes);
+    const auto dofs =
+        allocate<CellTable<int>>(exec, "keel::Forest::cell_dofs", nodes->num_local_elements, nodes->vnodes);
+    Kokkos::deep_copy(exec, Vector<int>(dofs.data(), dofs.size()),
+                      Kokkos::View<const int*, Kokkos::HostSpace>(nodes->element_nodes, dofs.size()));
+    fence(exec, "keel::Forest::cell_dofs");
     NodeNumbers numbers{nodes->owned_count,
                         nodes->num_local_nodes - nodes->owned_count,
-                        {nodes, nodes->element_nodes},
+                        dofs,
                         {nodes->face_code, nodes->face_code + nodes->num_local_elements},
                         {}};
     for (const auto& sharer : items_of<typename Api::Sharer>(*nodes->sharers)) {
@@ -131,6 +140,12 @@ class P4estTrees : public Trees {
   }
 
  private:
+  std::unique_ptr<P4estTrees> copy() const {
+    auto other = std::make_unique<P4estTrees>(*this);
+    other->forest_.reset(Api::copy(forest_.get(), 0), Api::destroy);
+    return other;
+  }
+
   template <class Work>
   void for_each_leaf(const Work& work) const {
     for (int tree = forest_->first_local_tree; tree <= forest_->last_local_tree; ++tree) {
@@ -143,16 +158,16 @@ class P4estTrees : public Trees {
   Communicator comm_;
   std::shared_ptr<typename Api::Connectivity> links_;
   std::shared_ptr<Forest> forest_;
-  bool is_uniform_ = true;
 };
 
 }  // namespace
 
-std::unique_ptr<Trees> Trees::plant(const Communicator& comm, const CoarseMesh& mesh) {
+std::unique_ptr<Trees> plant_adaptive_trees(const Communicator& comm, const CoarseMesh& mesh, int level,
+                                            int own_cells) {
   // Left alone, p4est logs to standard output. A host code that has set it up keeps its own settings.
   if (p4est_package_id < 0) p4est_init(nullptr, SC_LP_ERROR);
-  if (mesh.dim == 2) return std::make_unique<P4estTrees<Quadtrees>>(comm, mesh);
-  return std::make_unique<P4estTrees<Octrees>>(comm, mesh);
+  if (mesh.dim == 2) return std::make_unique<P4estTrees<Quadtrees>>(comm, mesh, level, own_cells);
+  return std::make_unique<P4estTrees<Octrees>>(comm, mesh, level, own_cells);
 }
 
 }  // namespace keel::helmholtz::detail
