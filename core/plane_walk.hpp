@@ -64,9 +64,9 @@ class StretchReader {
     } else if (is_in_row) {
       load(values, [&](int k) { return next_[k * walk_.step_offset]; });
       advance(batch);
-    } else if (width > 1 && count == batch && walk_.has_dense_rows) {
+    } else if (width > 1 && count % width == 0 && walk_.has_dense_rows) {
       KEEL_UNROLL
-      for (int k = 0; k < Packs; ++k) values[k] = read_across_rows();
+      for (int k = 0; k < Packs; ++k) values[k] = k * width < count ? read_across_rows() : quiet_nan<Real>;
     } else if (width == 1 && holds_for_all_in_step(count == batch && walk_.has_short_offsets)) {
       const unsigned column = max(walk_.short_row - to_row_end_, 0);
       const auto row_ends = [&](int k) {
