@@ -111,8 +111,8 @@ class FieldHistogram {
       throw InputError(name, ": the field gives ", field.layout.outer.size(), " results, but the set-up was for ",
                        tables_.results);
     }
-    const std::span<Tally> totals = totals_.receive(exec, [&](const auto& view) {
-      tables_.totals = view.data();
+    const std::span<Tally> totals = totals_.receive(exec, [&](Tally* target) {
+      tables_.totals = target;
       detail::launch_histogram(exec, tables_, field, weights, level);
     });
     for (std::size_t k = 0; k < histograms_.size(); ++k) {

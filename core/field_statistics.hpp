@@ -31,7 +31,9 @@ class FieldStatistics {
   /// Waits for the results, which last until the next call.
   template <class View>
   std::span<Statistics> operator()(const Exec& exec, const View& field) const {
-    return on_host_.receive(exec, [&](const auto& results) { (*this)(exec, field, results); });
+    return on_host_.receive(exec, [&](Statistics* target) {
+      (*this)(exec, field, Kokkos::View<Statistics*, typename Exec::memory_space>(target, size_));
+    });
   }
 
   /// Overwrites `results`, a contiguous View of `size()` Statistics that `exec` can write. Does not wait.

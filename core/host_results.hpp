@@ -9,7 +9,7 @@
 
 namespace keel {
 
-/// Host memory into which a kernel writes its results directly. Value is plain data without padding.
+/// Host memory into which a kernel writes its results, directly if they are few. Value is plain data without padding.
 template <class Value>
 class HostResults {
  public:
@@ -17,15 +17,18 @@ class HostResults {
 
   template <class Exec>
   HostResults(const Exec& exec, const std::string& label, std::int64_t count)
-      : label_(label), values_(allocate<decltype(values_)>(exec, label, count)) {}
+      : label_(label), values_(allocate<decltype(values_)>(exec, label, count)) {
+    if (is_gpu<Exec> && count * sizeof(Value) > most_direct_bytes) staged_ = allocate<Staged>(exec, label, count);
+  }
 
-  /// Calls `launch(view)`, which must have `exec` write each entry of the View once, and waits for them.
+  /// Calls `launch(target)`, which must have `exec` write each of the values at `target` once, and waits for them.
   template <class Exec, class Launch>
   std::span<Value> receive(const Exec& exec, const Launch& launch) const {
     const std::span values(values_.data(), values_.size());
     const bool is_watched = is_gpu<Exec> && values.size_bytes() <= most_watched_bytes;
     if (is_watched) std::memset(static_cast<void*>(values.data()), int(unwritten & 0xff), values.size_bytes());
-    launch(values_);
+    launch(staged_.size() > 0 ? staged_.data() : values_.data());
+    if (staged_.size() > 0) Kokkos::deep_copy(exec, values_, staged_);
     if (!is_watched || !arrive_soon(values)) fence(exec, label_);
     return values;
   }
@@ -33,8 +36,8 @@ class HostResults {
   /// Copies of the values at `source` as the kernels on `exec` leave them. A kernel brings them sooner than a copy.
   template <class Exec>
   std::span<Value> fetch(const Exec& exec, const Value* source) const {
-    return receive(exec, [&](const auto& view) {
-      Kokkos::parallel_for(label_, index_range(exec, view.size()), Copy{source, view.data()});
+    return receive(exec, [&](Value* target) {
+      Kokkos::parallel_for(label_, index_range(exec, values_.size()), Copy{source, target});
     });
   }
 
@@ -46,7 +49,10 @@ class HostResults {
   };
 
  private:
-  static constexpr std::size_t most_watched_bytes = 8192;
+  using Staged = Kokkos::View<Value*, Kokkos::DefaultExecutionSpace::memory_space>;
+
+  /// A GPU thread's small writes each cross the bus on their own, so many results are better sent in one copy.
+  static constexpr std::size_t most_watched_bytes = 8192, most_direct_bytes = 65536;
   static constexpr std::uint32_t unwritten = 0xa5a5a5a5;
 
   /// Results reach the host some microseconds before the news that their kernel has ended. A slow or failed kernel,
@@ -66,6 +72,7 @@ class HostResults {
 
   std::string label_;
   Kokkos::View<Value*, PinnedSpace> values_;
+  Staged staged_;
 };
 
 }  // namespace keel

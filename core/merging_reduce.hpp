@@ -246,12 +246,14 @@ class MergingReduce {
     const std::int64_t groups = ceil_div(work.results, columns);
     const std::int64_t useful_rows = max<std::int64_t>(work.items / work.items_per_thread, 1);
     int team_size = largest_team;
-    while (team_size > 32 && team_size / 2 >= useful_rows * columns) team_size /= 2;
+    // Smaller teams merge in fewer rounds, and do as well where items are few or where groups fill the device many
+    // times.
+    const std::int64_t resident = resident_teams(), ample_threads = 2 * most_waves * resident * largest_team;
+    while (team_size > 32 && team_size / 2 >= min(useful_rows * columns, ample_threads / groups)) team_size /= 2;
     const bool has_warp_stretches = is_gpu<Exec> && work.in_stretches;
     const int lanes = has_warp_stretches ? step_in_stretches(work.interleaved) * columns : detail::warp_size;
     const int rows = max(team_size * lanes / detail::warp_size / columns, 1);
     // Teams that do not fill the device evenly are made smaller, so that little of it idles at the end.
-    const std::int64_t resident = resident_teams();
     const bool fills_evenly = 16 * (resident % groups) < resident;
     const std::int64_t teams = fills_evenly ? resident : most_waves * resident;
     const auto slots = int(max<std::int64_t>(min(ceil_div(useful_rows, rows), teams / groups), 1));

@@ -275,7 +275,7 @@ class Reduction {
 
   /// Waits for it.
   Partial partial(const Exec& exec) const {
-    return on_host_.receive(exec, [&](const auto& view) { launch(exec, {.partial = view.data()}); }).front();
+    return on_host_.receive(exec, [&](Partial* target) { launch(exec, {.partial = target}); }).front();
   }
 
   const ReductionResults& results_of(const Partial& total) {

@@ -96,15 +96,15 @@ class alignas(16) Statistics {
   KOKKOS_INLINE_FUNCTION double finite_variance() const {
     constexpr int words = 7, half_bin = detail::bin_bits / 2;
     using Wide = detail::WideInteger<words>;
-    Wide numerator = squares_.units<words>().shifted(detail::bin_bits);
-    numerator += square_errors_.units<words>();
-    numerator = numerator * Wide::from(finite_count_);
+    Wide numerator = squares_.units<4>().widened<words>().shifted(detail::bin_bits);
+    numerator += square_errors_.units<4>().widened<words>();
+    numerator = numerator * detail::WideInteger<1>::from(finite_count_);
     const int exponent = 2 * sum_.unit_exponent();
     for (int unit = square_errors_.unit_exponent(); unit > exponent; unit -= half_bin) {
       numerator = numerator.shifted(half_bin);
     }
-    const Wide sum = sum_.units<words>();
-    numerator += -(sum * sum);
+    const auto sum = sum_.units<4>().magnitude();
+    numerator += -(sum.widened<words>() * sum);
     if (numerator.is_negative()) return 0;
     const auto count = double(finite_count_);
     return numerator.scaled(exponent).divided_by(count).divided_by(count).rounded();

@@ -64,12 +64,18 @@ struct WideInteger {
     return result;
   }
 
-  KOKKOS_INLINE_FUNCTION WideInteger operator*(const WideInteger& other) const {
+  KOKKOS_FORCEINLINE_FUNCTION WideInteger magnitude() const { return is_negative() ? -*this : *this; }
+
+  /// `factor` is not negative.
+  template <int M>
+  KOKKOS_FORCEINLINE_FUNCTION WideInteger operator*(const WideInteger<M>& factor) const {
     WideInteger result;
-    for (int i = 0; i < N; ++i) {
+    KEEL_UNROLL
+    for (int i = 0; i < M; ++i) {
       TwoWords carry = 0;
+      KEEL_UNROLL
       for (int j = 0; i + j < N; ++j) {
-        carry += TwoWords(words[i]) * other.words[j] + result.words[i + j];
+        carry += TwoWords(factor.words[i]) * words[j] + result.words[i + j];
         result.words[i + j] = std::uint64_t(carry);
         carry >>= 64;
       }
@@ -79,7 +85,7 @@ struct WideInteger {
 
   /// This times 2^exponent. The last bit of `low` stands for all that follow, so `rounded` rounds correctly.
   KOKKOS_INLINE_FUNCTION ScaledNumber scaled(int exponent) const {
-    const WideInteger size = is_negative() ? -*this : *this;
+    const WideInteger size = magnitude();
     std::uint64_t top = 0, second = 0, third = 0, rest = 0;
     int place = 0;
     KEEL_UNROLL

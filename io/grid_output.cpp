@@ -162,9 +162,9 @@ void GridOutput<T>::begin_frame(double time) {
 }
 
 template <class T>
-void GridOutput<T>::write_field(std::size_t field, const std::vector<T>& tile) {
+void GridOutput<T>::write_field(std::size_t field) {
   fields_[field].resize(frames() + 1);
-  fields_[field].write(tile.data(), along_grid(grid_, grid_.tile().begin, {frames()}),
+  fields_[field].write(on_host_.data(), along_grid(grid_, grid_.tile().begin, {frames()}),
                        along_grid(grid_, tile_extents(grid_), {1}));
 }
 

@@ -51,7 +51,11 @@ class GridOutput {
     });
     begin_frame(time);
     std::size_t field = 0;
-    (write_field(field++, grid_.comm().collectively([&] { return tile_to_host(exec, grid_, views, ghosts); })), ...);
+    const auto write = [&](const auto& view) {
+      grid_.comm().collectively([&] { tile_to_host(exec, grid_, view, ghosts, on_host_); });
+      write_field(field++);
+    };
+    (write(views), ...);
     end_frame(time, step);
   }
 
@@ -59,7 +63,7 @@ class GridOutput {
 
  private:
   void begin_frame(double time);
-  void write_field(std::size_t field, const std::vector<T>& tile);
+  void write_field(std::size_t field);
   void end_frame(double time, std::int64_t step);
   void write_xdmf() const;
 
@@ -71,6 +75,7 @@ class GridOutput {
   std::vector<Hdf5Dataset> fields_;
   std::vector<std::string> field_names_, constant_names_;
   std::vector<double> times_;
+  std::vector<T> on_host_;
 };
 
 }  // namespace keel

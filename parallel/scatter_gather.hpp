@@ -54,11 +54,19 @@ void for_each_tile_row(const Decomposition& grid, const Box& tile, const Visit& 
 
 }  // namespace detail
 
+/// Puts this rank's own cells of `view` in `values`, whose memory can so serve again and again. Not collective.
+template <class Exec, class View>
+void tile_to_host(const Exec& exec, const Decomposition& grid, const View& view, GhostWidths ghosts,
+                  std::vector<typename View::non_const_value_type>& values) {
+  values.resize(grid.tile().size());
+  detail::copy_tile<detail::BlockPass::forward>(exec, grid, view, ghosts, values.data());
+}
+
 /// This rank's own cells of `view`. Not collective.
 template <class Exec, class View>
 auto tile_to_host(const Exec& exec, const Decomposition& grid, const View& view, GhostWidths ghosts = 0) {
-  std::vector<typename View::non_const_value_type> values(grid.tile().size());
-  detail::copy_tile<detail::BlockPass::forward>(exec, grid, view, ghosts, values.data());
+  std::vector<typename View::non_const_value_type> values;
+  tile_to_host(exec, grid, view, ghosts, values);
   return values;
 }
 

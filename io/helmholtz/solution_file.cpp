@@ -7,7 +7,8 @@ namespace keel::helmholtz {
 namespace {
 
 /// The small linear cells between the nodes of `count` cells from `first` on, in VTK's order of vertices.
-std::vector<std::int64_t> linear_pieces(int dim, int degree, std::int64_t first, int count) {
+template <class Integer>
+std::vector<Integer> linear_pieces(int dim, int degree, std::int64_t first, int count) {
   const int n = degree + 1;
   const std::array offsets{0, 1, n + 1, n, n * n, n * n + 1, n * n + n + 1, n * n + n};
   std::vector<int> pattern;
@@ -16,10 +17,11 @@ std::vector<std::int64_t> linear_pieces(int dim, int degree, std::int64_t first,
     for (int v = 0; v < 1 << dim; ++v)
       pattern.push_back(at.along[0] + n * (at.along[1] + n * at.along[2]) + offsets[v]);
   }
-  std::vector<std::int64_t> nodes;
-  nodes.reserve(pattern.size() * count);
+  std::vector<Integer> nodes(pattern.size() * count);
+  auto next = nodes.begin();
   for (std::int64_t cell = first; cell < first + count; ++cell) {
-    for (const int node : pattern) nodes.push_back(cell * tensor_size(n, dim) + node);
+    const auto start = Integer(cell * tensor_size(n, dim));
+    next = std::transform(pattern.begin(), pattern.end(), next, [start](int node) { return start + node; });
   }
   return nodes;
 }
@@ -39,7 +41,8 @@ void write_cells(const Exec& exec, const Communicator& comm, const CellMesh& mes
 
   const std::vector<double> samples = lobatto_points(mesh.degree + 1);
   const std::int64_t most = *std::max_element(counts.begin(), counts.end());
-  const int step = cells_in_run(mesh.nodes_per_cell());
+  // The host's allocator reuses the memory of runs this small.
+  const int step = ceil_div(1 << 18, mesh.nodes_per_cell());
   for (std::int64_t done = 0; done < most; done += step) {
     const CellMesh run = cell_run(mesh, done, step);
     const std::int64_t start = run.cells() > 0 ? first + done : 0;
@@ -49,11 +52,11 @@ void write_cells(const Exec& exec, const Communicator& comm, const CellMesh& mes
     });
     points.write(positions.data(), {start * nodes, 0}, {run.cells() * nodes, 3});
     solution.write(values.data(), {start * nodes}, {run.cells() * nodes});
-    const std::vector<std::int64_t> corners = linear_pieces(mesh.dim, mesh.degree, start, run.cells());
-    const auto write = [&](const auto& list) {
+    const auto write = [&](auto integer) {
+      const auto list = linear_pieces<decltype(integer)>(mesh.dim, mesh.degree, start, run.cells());
       connectivity.write(list.data(), {start * pieces, 0}, {run.cells() * pieces, vertices});
     };
-    index_bytes == 4 ? write(std::vector<std::int32_t>(corners.begin(), corners.end())) : write(corners);
+    index_bytes == 4 ? write(std::int32_t()) : write(std::int64_t());
   }
 }
 

@@ -26,7 +26,7 @@ class CellTangents {
       for (int edge = 0; edge < 4; ++edge) {
         const int start = (edge & 1) << (a + 1) % 3 | (edge >> 1) << (a + 2) % 3;
         const Point low = corner(start), high = corner(start | 1 << a);
-        for (int c = 0; c < 3; ++c) edges_[a][edge][c] = high[c] - low[c];
+        for (int c = 0; c < 3; ++c) edges_[a][c][edge] = high[c] - low[c];
       }
     }
   }
@@ -35,15 +35,14 @@ class CellTangents {
     Tangents tangents;
     for (int a = 0; a < 3; ++a) {
       const double across[3] = {reference[(a + 1) % 3], reference[(a + 2) % 3], 0};
-      for (int c = 0; c < 3; ++c) {
-        tangents[a][c] = detail::multilinear(2, across, [&](int edge) { return edges_[a][edge % 4][c]; });
-      }
+      for (int c = 0; c < 3; ++c) tangents[a][c] = detail::multilinear(2, across, edges_[a][c]);
     }
     return tangents;
   }
 
  private:
-  Point edges_[3][4];
+  /// By axis and component, the four edges along that axis.
+  double edges_[3][3][4];
 };
 
 double triple_product(const Tangents& t) {
@@ -191,7 +190,9 @@ Point CoarseMesh::position(int cell, const Point& reference) const {
   const int* corners = &cells[std::size_t(cell) << dim];
   Point point;
   for (int c = 0; c < 3; ++c) {
-    point[c] = detail::multilinear(dim, reference.data(), [&](int v) { return vertices[corners[v]][c]; });
+    double coordinates[8] = {};
+    for (int v = 0; v < 1 << dim; ++v) coordinates[v] = vertices[corners[v]][c];
+    point[c] = detail::multilinear(dim, reference.data(), coordinates);
   }
   return point;
 }

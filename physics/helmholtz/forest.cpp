@@ -65,12 +65,13 @@ void place_vertices(const Exec& exec, const CoarseMesh& coarse, const std::vecto
         const auto leaf = bit_cast<PlainLeaf>(leaves(cell));
         const int* tree = &corners(std::int64_t(leaf.tree) << dim);
         const double side = 1.0 / (1 << leaf.level);
-        for (int v = 0; v < 1 << dim; ++v) {
-          const double reference[3] = {(leaf.at[0] + (v & 1)) * side, (leaf.at[1] + (v >> 1 & 1)) * side,
-                                       (leaf.at[2] + (v >> 2)) * side};
-          for (int c = 0; c < dim; ++c) {
-            points(cell, v, c) =
-                detail::multilinear(dim, reference, [&](int k) { return coordinates[3 * std::int64_t(tree[k]) + c]; });
+        for (int c = 0; c < dim; ++c) {
+          double at_corners[8] = {};
+          for (int v = 0; v < 1 << dim; ++v) at_corners[v] = coordinates[3 * std::int64_t(tree[v]) + c];
+          for (int v = 0; v < 1 << dim; ++v) {
+            const double reference[3] = {(leaf.at[0] + (v & 1)) * side, (leaf.at[1] + (v >> 1 & 1)) * side,
+                                         (leaf.at[2] + (v >> 2)) * side};
+            points(cell, v, c) = detail::multilinear(dim, reference, at_corners);
           }
         }
       });

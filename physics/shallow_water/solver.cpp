@@ -21,8 +21,9 @@ void Solver<Real>::set_water(const Exec& exec, const TileWater& water) {
   grid().comm().collectively([&] {
     const std::vector<Real> bed = tile_to_host(exec, grid(), scheme_.bed(), ghosts());
     const std::int64_t columns = grid().tile().extent(x_axis);
-    const auto checked = [&](const char* name, const std::vector<double>& given, double least) {
-      std::vector<Real> values(bed.size());
+    std::vector<Real> values;
+    const auto checked = [&](const char* name, const std::vector<double>& given, double least) -> const auto& {
+      values.assign(bed.size(), 0);
       if (given.empty() && least < 0) return values;
       require_one_for_each_cell(name, given.size(), bed.size());
       for (std::int64_t k = 0; k < std::ssize(bed); ++k) {

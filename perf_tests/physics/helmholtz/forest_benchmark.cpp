@@ -18,7 +18,9 @@ Forest refined(const CoarseMesh& coarse, int times) {
 }
 
 Forest unit_cube() { return refined(coarse_box({}), cube_refinements); }
-Forest prime_box() { return refined(coarse_box({3, is_gpu<Exec> ? std::array{61, 59, 53} : std::array{31, 29, 23}}), 0); }
+Forest prime_box() {
+  return refined(coarse_box({3, is_gpu<Exec> ? std::array{61, 59, 53} : std::array{31, 29, 23}}), 0);
+}
 Forest unit_square() { return refined(coarse_box({2}), cube_refinements + 4); }
 
 void time_forest(benchmark::State& state, const Forest& forest, bool deforms) {
