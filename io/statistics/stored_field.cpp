@@ -104,7 +104,9 @@ StoredField::StoredField(const Hdf5File& file, const std::string& path, Decoding
   // A chunk that is read in parts is unpacked once if it stays in the cache, which is sized as a dataset is opened.
   const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS), action);
   const std::size_t chunk_bytes = Block{{}, chunk_}.size() * H5Tget_size(type_);
-  H5Pset_chunk_cache(access, 1, H5Pget_nfilters(creation) > 0 ? chunk_bytes : 0, 1);
+  // Without the cache, each row of a chunk is a read of its own.
+  const bool has_short_rows = !chunk_.empty() && chunk_.back() < 4096 && chunk_bytes <= 64 << 20;
+  H5Pset_chunk_cache(access, 1, H5Pget_nfilters(creation) > 0 || has_short_rows ? chunk_bytes : 0, 1);
   {
     const Hdf5Id closed = std::move(dataset_);
   }
