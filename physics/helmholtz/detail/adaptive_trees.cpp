@@ -6,6 +6,7 @@
 #include <p8est_extended.h>
 #include <p8est_lnodes.h>
 
+#include <keel/parallel/global_reduce.hpp>
 #include <keel/physics/helmholtz/detail/trees.hpp>
 
 namespace keel::helmholtz::detail {
@@ -100,7 +101,7 @@ class P4estTrees : public Trees {
     std::size_t next = 0;
     fine->for_each_leaf([&](int /*tree*/, Quadrant& quadrant) { quadrant.p.user_int = marks[next++] != 0; });
     Api::refine(forest, 0, [](Forest*, p4est_topidx_t, Quadrant* leaf) { return leaf->p.user_int; }, nullptr);
-    if (!marks_all) Api::balance(forest, Api::balanced_across, nullptr);
+    if (!marks_all) fine->balance();
     Api::partition(forest, /*allow_for_coarsening=*/1, nullptr);
     return fine;
   }
@@ -108,7 +109,7 @@ class P4estTrees : public Trees {
   std::unique_ptr<Trees> coarsened() const override {
     auto coarse = copy();
     Api::coarsen(coarse->forest_.get(), 0, [](Forest*, p4est_topidx_t, Quadrant**) { return 1; }, nullptr);
-    Api::balance(coarse->forest_.get(), Api::balanced_across, nullptr);
+    coarse->balance();
     return coarse;
   }
 
@@ -140,6 +141,18 @@ class P4estTrees : public Trees {
   }
 
  private:
+  /// Leaves of two levels are balanced as they are, and p4est would take long over many trees to find that out.
+  void balance() {
+    int lowest = Api::deepest, highest = 0;
+    for_each_leaf([&](int /*tree*/, const Quadrant& leaf) {
+      lowest = std::min<int>(lowest, leaf.level);
+      highest = std::max<int>(highest, leaf.level);
+    });
+    if (global_max(comm_, highest) - global_min(comm_, lowest) > 1) {
+      Api::balance(forest_.get(), Api::balanced_across, nullptr);
+    }
+  }
+
   std::unique_ptr<P4estTrees> copy() const {
     auto other = std::make_unique<P4estTrees>(*this);
     other->forest_.reset(Api::copy(forest_.get(), 0), Api::destroy);
