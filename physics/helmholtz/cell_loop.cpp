@@ -84,7 +84,9 @@ CellLoop<Real>::CellLoop(const Exec& exec, const Communicator& comm, const CellM
     const detail::CellShapes shapes = detail::classify_cells(exec, mesh);
     const int width = detail::batch_cells<Real>(dim_, degree_);
     unit_length_ = shapes.unit_length;
-    schedule_ = detail::schedule_cells(exec, mesh, shapes.kinds, width, options.scatter == Scatter::coloured);
+    // One thread adds in a fixed order as it is.
+    const bool needs_colours = options.scatter == Scatter::coloured && exec.concurrency() > 1;
+    schedule_ = detail::schedule_cells(exec, mesh, shapes.kinds, width, needs_colours);
 
     double needed = 4.0 * double(mesh.cell_dofs.size()) + (4.0 + sizeof(Real)) * mesh.local_dofs();
     for (const detail::Segment& segment : schedule_.segments) {

@@ -1,6 +1,7 @@
 /// The arithmetic of the cell kernel: what each of its stages does to one line.
 #pragma once
 
+#include <keel/core/team_primitives.hpp>
 #include <keel/physics/helmholtz/detail/line_geometry.hpp>
 #include <keel/physics/helmholtz/detail/lines.hpp>
 #include <keel/physics/helmholtz/form.hpp>
@@ -107,9 +108,12 @@ class LineStages {
         apply_form(jet, i, slot, frame, {frame, unit});
       }
     } else if (launch.kind == CellKind::curved) {
+      constexpr int frame_rows = geometry_rows(CellKind::affine, Dim, N - 1);
       for_registers<N>([&](int i) {
-        const auto frame =
-            stored_frame<Dim>(curved, i * tensor_size(N, Dim - 1) * geometry_rows(CellKind::affine, Dim, N - 1));
+        const int row = i * tensor_size(N, Dim - 1) * frame_rows;
+        if constexpr (!is_gpu<Exec>)
+          prefetch_share<frame_rows * cells, 1>(curved.first + (row + 2 * frame_rows) * cells, 0);
+        const auto frame = stored_frame<Dim>(curved, row);
         apply_form(jet, i, slot, frame, {frame, unit});
       });
     } else {

@@ -113,6 +113,22 @@ TEST(HelmholtzOperator, ColouredScatterRepeatsBitForBit) {
   for (int repeat = 0; repeat < 5; ++repeat) EXPECT_EQ(result(Scatter::coloured), first);
 }
 
+TEST(HelmholtzOperator, CellsOfOneColourShareNoUnknown) {
+  const Exec exec;
+  constexpr int batch = 4;
+  const CellMesh mesh = box_mesh(exec, world(), {3, {5, 4, 6}}, 2);
+  const detail::Schedule schedule = detail::schedule_cells(exec, mesh, {}, batch, /*coloured=*/true);
+  const std::vector<int> cells = copy_to_host(exec, schedule.cells), dofs = copy_to_host(exec, mesh.cell_dofs);
+  EXPECT_EQ(std::ranges::count_if(cells, [](int cell) { return cell >= 0; }), mesh.cells());
+  for (const detail::Segment& segment : schedule.segments) {
+    std::vector<int> uses(mesh.local_dofs());
+    for (const int cell : std::span(cells).subspan(segment.first_batch * batch, segment.batches * batch)) {
+      for (int node = 0; cell >= 0 && node < 27; ++node) ++uses[dofs[27 * cell + node]];
+    }
+    EXPECT_EQ(std::ranges::max(uses), 1);
+  }
+}
+
 TEST(HelmholtzOperator, TheEstimatedDiagonalIsExactOnCartesianCells) {
   const Exec exec;
   for (const int dim : {2, 3}) {
