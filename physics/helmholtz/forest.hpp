@@ -19,7 +19,7 @@ struct Leaf {
   std::array<int, 3> at;
 };
 
-/// The leaves of a refinement tree in each coarse cell, shared out over the ranks to within 3%. Leaves that meet in a
+/// The leaves of a refinement tree in each coarse cell, shared out about evenly over the ranks. Leaves that meet in a
 /// face or an edge differ by at most one level. Every call but the accessors is collective.
 class Forest {
  public:
