@@ -12,7 +12,8 @@ namespace keel::helmholtz {
 enum class Scatter {
   /// The last bits differ from run to run, unless one thread does all the work.
   atomic,
-  /// Threads take one colour of cells at a time. Results repeat bit for bit for the same build, mesh and number of ranks.
+  /// Threads take one colour of cells at a time. Results repeat bit for bit for the same build, mesh and number of
+  /// ranks.
   coloured
 };
 
