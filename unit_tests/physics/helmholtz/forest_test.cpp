@@ -1,4 +1,5 @@
 #include <keel/physics/helmholtz/forest.hpp>
+#include <map>
 #include <random>
 
 #include "vectors.hpp"
@@ -74,6 +75,18 @@ TEST(HelmholtzMultigrid, ColouredSolveRepeatsBitForBit) {
     return solve_on(random_forest(3, 2), 2, PeakedCoefficient{}, 1e-9, Scatter::coloured).values;
   };
   EXPECT_EQ(solve(), solve());
+}
+
+TEST(HelmholtzForest, ColoursHoldAcrossHangingNodes) {
+  for (const int dim : {2, 3}) {
+    const CellMesh mesh = random_forest(dim, 4).cell_mesh(Exec(), 3);
+    const std::vector<int> colours = detail::colour_cells(Exec(), mesh), dofs = copy_to_host(Exec(), mesh.cell_dofs);
+    std::map<std::pair<int, int>, int> holders;
+    for (int k = 0; k < std::ssize(dofs); ++k) {
+      const int cell = k / mesh.nodes_per_cell();
+      ASSERT_EQ(holders.emplace(std::pair(colours[cell], dofs[k]), cell).first->second, cell);
+    }
+  }
 }
 
 struct Slope {
