@@ -11,7 +11,8 @@
 
 namespace keel {
 
-/// Plain data whose default is the empty result, and whose `merge` is associative and commutative.
+/// Plain data whose default is the empty result, and whose `merge` is associative and commutative. It may also
+/// have a quicker `merge_in_warp()`.
 template <class Value>
 concept Mergeable = std::is_trivially_copyable_v<Value> && requires(Value value) { value.merge(Value{}); };
 
@@ -161,6 +162,9 @@ struct MergingKernel {
         if (taken + row < column.stored_count) other = column.stored + taken + row;
         taken += layout.rows;
       } else if constexpr (is_gpu<Exec>) {
+        if constexpr (requires { value.merge_in_warp(); }) {
+          if (layout.columns == 1) return merge_by_warps(team, column.scratch - row, row, rows, value);
+        }
         const int kept = (rows + 1) / 2;
         team.team_barrier();
         if (row >= kept && row < rows) column.scratch[-kept * layout.columns] = value;
@@ -169,6 +173,20 @@ struct MergingKernel {
         rows = kept;
       }
       if (other) value.merge(*other);
+    }
+  }
+
+  /// Each warp merges its rows at once, and the first warp then merges theirs.
+  KOKKOS_FORCEINLINE_FUNCTION static void merge_by_warps(const Team& team, Value* scratch, int row, int rows,
+                                                         Value& value) {
+    KEEL_NO_UNROLL
+    for (;; rows = ceil_div(rows, warp_size)) {
+      if (row - row % warp_size < rows) value.merge_in_warp();
+      if (rows <= warp_size) return;
+      team.team_barrier();
+      if (row % warp_size == 0) scratch[row / warp_size] = value;
+      team.team_barrier();
+      value = row < ceil_div(rows, warp_size) ? scratch[row] : Value{};
     }
   }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <keel/core/pack.hpp>
+#include <keel/core/warp.hpp>
 #include <keel/core/wide_integer.hpp>
 
 namespace keel {
@@ -130,6 +131,21 @@ class ReproducibleSum {
     for (int bin = 0; bin < detail::kept_bins; ++bin) bins_[bin] += other.bins_[bin];
     non_finite_.seen |= other.non_finite_.seen;
   }
+
+#ifdef KEEL_WARP_REDUCTIONS
+  /// For sums of fewer than 2^60 terms.
+  __device__ __forceinline__ void merge_in_warp() {
+    const int level = warp::largest(level_);
+    if (level != level_) detail::raise_bins(bins_, level - level_);
+    level_ = level;
+    KEEL_UNROLL
+    for (auto& bin : bins_) {
+      const __int128 total = warp::sum<4>(__int128(bin.words[1]) << 64 | bin.words[0]);
+      bin = {{std::uint64_t(total), std::uint64_t(total >> 64)}};
+    }
+    non_finite_.seen = warp::any_bits(non_finite_.seen);
+  }
+#endif
 
   KOKKOS_FORCEINLINE_FUNCTION ReproducibleSum& operator+=(const ReproducibleSum& other) {
     merge(other);

@@ -43,6 +43,23 @@ class alignas(16) Statistics {
     minus_inf_count_ += other.minus_inf_count_;
   }
 
+#ifdef KEEL_WARP_REDUCTIONS
+  /// Gives each thread of a warp the merge of all, which hold fewer than 2^53 values.
+  __device__ __forceinline__ void merge_in_warp() {
+    sum_.merge_in_warp();
+    squares_.merge_in_warp();
+    square_errors_.merge_in_warp();
+    min_ = -warp::largest(-min_);
+    max_ = warp::largest(max_);
+    abs_min_ = -warp::largest(-abs_min_);
+    finite_count_ = warp::sum<2>(finite_count_);
+    if (warp::any_bits((nan_count_ | plus_inf_count_ | minus_inf_count_) != 0) == 0) return;
+    nan_count_ = warp::sum<2>(nan_count_);
+    plus_inf_count_ = warp::sum<2>(plus_inf_count_);
+    minus_inf_count_ = warp::sum<2>(minus_inf_count_);
+  }
+#endif
+
   /// Adds one value. A hot loop uses `RunningStatistics`.
   template <Arithmetic Value>
   KOKKOS_INLINE_FUNCTION void add(Value value);

@@ -1,4 +1,5 @@
 /// Field statistics with the result on the host. Rates count the bytes of the interior.
+#include <keel/core/field_summaries.hpp>
 #include <keel/parallel/global_statistics.hpp>
 #include <support/traffic.hpp>
 
@@ -21,7 +22,13 @@ void time_statistics(benchmark::State& state, const View& field, int ghost) {
   double points = 1;
   for (int axis = 1; axis < 4; ++axis) points *= double(field.extent(axis) - 2 * ghost);
   if (!is_plausible(statistics(exec, field).back(), points)) return state.SkipWithError("wrong statistics");
+  std::optional<FieldSummaries<>> many;
+  if (statistics.size() >= 1000) many.emplace(exec, field, FieldAxes{.outer_axes = 1, .ghosts = {ghost}});
+  if (many && (*many)(exec, field).back().mean != statistics(exec, field).back().summary().mean) {
+    return state.SkipWithError("wrong summaries");
+  }
   measure_reading<typename View::value_type>(state, points * double(field.extent(0)), [&] {
+    if (many) return benchmark::DoNotOptimize((*many)(exec, field).data());
     for (const Statistics& result : statistics(exec, field)) benchmark::DoNotOptimize(result.summary());
   });
 }

@@ -1,4 +1,4 @@
-#include <keel/core/field_statistics.hpp>
+#include <keel/core/field_summaries.hpp>
 #include <numeric>
 #include <support/expect.hpp>
 
@@ -65,6 +65,25 @@ TEST(FieldStatistics, UsualShapesInEveryLayoutMatchALoop) {
     check_strided_field<double>(random, {1, 40, 41, 42, 3}, {.ghosts = {0, 1, 1, 1}, .trailing_axes = 1}, order);
     check_strided_field<double>(random, {7, 9, 8, 11, 10}, {.ghosts = {1}}, order);
     check_strided_field<float>(random, {30, 40, 1, 2, 3}, {.outer_axes = 2}, order);
+  }
+}
+
+TEST(FieldSummaries, HaveTheBitsOfThoseOnTheHost) {
+  std::mt19937_64 random(3);
+  for (const int results : {2, 20'000}) {
+    auto values = testing::scattered_values(random, 37 * results, -300, 300);
+    values[3] = infinity<double>;
+    values[40] = quiet_nan<double>;
+    const DeviceField<Kokkos::View<double**, Kokkos::LayoutRight>> field(values, results, 37);
+    const FieldSummaries summaries(Exec(), field.view, {.outer_axes = 1});
+    for (const NonFinite non_finite : {NonFinite::propagate, NonFinite::skip}) {
+      const std::span<Summary> found = summaries(Exec(), field.view, non_finite);
+      for (int k = 0; k < results; ++k) {
+        Statistics expected;
+        for (const double value : std::span(values).subspan(37 * k, 37)) expected.add(value);
+        ASSERT_EQ(text(found[k]), text(expected.summary(non_finite))) << k;
+      }
+    }
   }
 }
 
