@@ -29,7 +29,7 @@ def main() -> None:
 
     for case in record["weak_scaling_model"]:
         model.semilogx([1, *RANK_COUNTS], [1, *case["efficiencies"]], "o--", label=case["name"].removeprefix("weak/"))
-    model.set(title="Weak scaling: a model, not a measurement", xlabel="ranks", ylabel="efficiency", ylim=(0, 1.05))
+    model.set(title="Weak scaling (a model)", xlabel="ranks", ylabel="efficiency", ylim=(0, 1.05))
     model.set_xticks([1, *RANK_COUNTS], [f"{count:,}" for count in (1, *RANK_COUNTS)])
     model.legend(fontsize=8)
     figure.savefig(options.picture, dpi=90)
