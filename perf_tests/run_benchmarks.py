@@ -7,6 +7,7 @@ import shlex
 import sys
 import time
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 
 from runner.commands import COMMANDS, Command, time_commands
@@ -76,7 +77,8 @@ def run_peers(options: argparse.Namespace, side: str, targets: list[Target]) -> 
     """Each runs those of the targets' cases that it knows, under Keel's names."""
     names = [target.benchmark for target in targets if target.ranks == 1]
     peers = {path.name: [str(path)] for path in sorted(options.programs.glob("*_peer"))}
-    peers["array_peers"] = [sys.executable, str(HERE / "peers/array_peers.py"), side]
+    if find_spec("numpy"):
+        peers["array_peers"] = [sys.executable, str(HERE / "peers/array_peers.py"), side]
     return [result for name, line in peers.items() for result in run_program(name, line, pattern_of(names))[1]]
 
 

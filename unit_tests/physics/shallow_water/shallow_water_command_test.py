@@ -13,6 +13,15 @@ def fields(path):
         return {name: file[name][:] for name in ("h", "hu", "hv", "time", "x", "y", "bed")}
 
 
+def test_a_grid_that_threads_share_has_its_expressions_in_every_cell(keel):
+    grid = ("shallow-water", "--cells", 307, 211, "--depth", 1, "--end-time", 0.01)
+    keel.json(*grid, "--bed", "x / 1024 + y / 4096", "--output", "a.h5")
+    data = fields(keel.folder / "a.h5")
+    assert np.array_equal(data["bed"], data["x"] / 1024 + data["y"][:, None] / 4096)
+    for row in (50, 200):
+        assert f"at x = 0.5, y = {row}.5" in keel.mistake(*grid, "--bed", f"sqrt({row} - y)")
+
+
 @pytest.mark.parametrize("precision, dtype", [("double", "f8"), ("single", "f4")])
 def test_the_file_and_the_summary_agree(keel, precision, dtype):
     result = keel.json(*BEACH, "--end-time", 0.9, "--save-every", 0.3, "--precision", precision, "--output", "a.h5")
